@@ -1,0 +1,1 @@
+"""What the paper derives from scores, data and features."""

@@ -1,0 +1,1 @@
+"""Where meshes and images come from: sources, class names, splits and shards."""

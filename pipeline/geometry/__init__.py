@@ -1,0 +1,1 @@
+"""Meshes, poses, signed distances, mesh extraction and surface scores. No torch, no bpy."""

@@ -1,0 +1,1 @@
+"""Tasks, networks, methods and the one training loop."""

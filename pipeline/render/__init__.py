@@ -1,0 +1,1 @@
+"""Views of a mesh. Only `blender` imports bpy, and only ever in a child process."""

@@ -1,0 +1,1 @@
+"""Typed settings, presets, and the paper's runs and figures as data."""

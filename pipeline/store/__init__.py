@@ -1,0 +1,1 @@
+"""File layouts, format versions and atomic writes."""

@@ -1,0 +1,1 @@
+"""What the Snakefile plans, and what its jobs do."""
