@@ -1,0 +1,53 @@
+"""Whether Blender can be imported, found out without importing it."""
+
+import importlib.util
+import re
+import subprocess
+
+from pipeline.errors import UserError
+
+# What the bpy wheel links against and does not ship: the Debian and the Fedora package of each.
+PACKAGES = {
+    "libGL.so.1": ("libgl1", "libglvnd-glx"),
+    "libICE.so.6": ("libice6", "libICE"),
+    "libSM.so.6": ("libsm6", "libSM"),
+    "libX11.so.6": ("libx11-6", "libX11"),
+    "libXext.so.6": ("libxext6", "libXext"),
+    "libXfixes.so.3": ("libxfixes3", "libXfixes"),
+    "libXi.so.6": ("libxi6", "libXi"),
+    "libXrender.so.1": ("libxrender1", "libXrender"),
+    "libXt.so.6": ("libxt6", "libXt"),
+    "libxkbcommon.so.0": ("libxkbcommon0", "libxkbcommon"),
+}
+
+
+def require_blender() -> None:
+    """Raise a UserError that says what to install, if bpy or a library that it needs is missing."""
+    spec = importlib.util.find_spec("bpy")
+    if spec is None or spec.origin is None:
+        raise UserError(
+            "RGB views need Blender's bpy module, which is not installed. "
+            "It needs Python 3.11: there, run `pip install 'bpy>=4.5,<4.6'`."
+        )
+    if missing := missing_libraries(spec.origin):
+        raise UserError(_advice(missing))
+
+
+def missing_libraries(binary: str) -> list[str]:
+    """The shared libraries that `binary` needs and the loader cannot find. Empty without `ldd`."""
+    try:
+        listing = subprocess.run(["ldd", binary], capture_output=True, text=True, errors="replace")
+    except OSError:
+        return []
+    return sorted(set(re.findall(r"(\S+) => not found", listing.stdout)))
+
+
+def _advice(missing: list[str]) -> str:
+    message = f"Blender needs system libraries that are missing: {', '.join(missing)}."
+    if packages := [PACKAGES[name] for name in missing if name in PACKAGES]:
+        debian, fedora = (" ".join(names) for names in zip(*packages, strict=True))
+        message += (
+            f"\nDebian or Ubuntu: `sudo apt-get install {debian}`. "
+            f"Fedora: `sudo dnf install {fedora}`."
+        )
+    return message
