@@ -1,0 +1,10 @@
+"""The numbers that ground truth, meshing and scoring must agree on."""
+
+#: The signed distance at which the surface lies. Above 0, so that a sheet has a thickness.
+SURFACE_LEVEL = 0.003
+
+#: The side of the cube, centred on the origin, in which predictions are meshed.
+MESHING_BOX = 1.7
+
+#: F-score thresholds, in percent of the side of the unit cube.
+THRESHOLDS = (0.5, 1, 2, 5, 10, 20)

@@ -1,0 +1,98 @@
+"""Which voxels can be reached from outside a mesh, once its narrow gaps are closed."""
+
+from functools import cached_property
+
+import cc3d
+import numpy as np
+
+from pipeline.geometry.triangles import area_vectors, lengths
+
+# In voxels. Samples this close leave no hole that one dilation does not close.
+SAMPLE_SPACING = 0.7
+# Bounds the memory that a mesh with a vast area of inner parts can take.
+SAMPLES_AT_ONCE = 500_000
+
+
+class Flood:
+    """The voxels that a flood from the border reaches, around triangles thickened by `dilation`.
+
+    Everything is in the grid's frame: voxel (i, j, k) is the unit cube with that lowest corner.
+    The (F, 3, 3) `corners` must stay `Flood.margin(dilation)` away from the planes through 0.
+    """
+
+    def __init__(self, corners: np.ndarray, dilation: int) -> None:
+        self.dilation = dilation
+        self.shape = tuple(int(n + self.margin(dilation)) + 1 for n in corners.max(axis=(0, 1)))
+        self._strides = (self.shape[1] * self.shape[2], self.shape[2], 1)
+
+        walls = np.zeros(np.prod(self.shape), bool)
+        batches = (
+            1 + int(lengths(area_vectors(corners)).sum() / SAMPLE_SPACING**2) // SAMPLES_AT_ONCE
+        )
+        for batch in np.array_split(corners.astype(np.float32), min(batches, len(corners))):
+            walls[self._voxel_of(_cover(batch))] = True
+        free = ~self._dilated(walls, dilation)
+        labels = cc3d.connected_components(
+            free.reshape(self.shape), connectivity=6, binary_image=True
+        ).ravel()
+        self._reached = labels == labels[0]
+
+    @staticmethod
+    def margin(dilation: int) -> float:
+        """Room for the flood to pass around. The fraction keeps flat sides off voxel borders."""
+        return dilation + 2.5
+
+    def reaches(self, points: np.ndarray) -> np.ndarray:
+        """Whether each of (N, 3) points is in a flooded voxel, or beyond the grid."""
+        return self._reached[self._voxel_of(points)]
+
+    def comes_near(self, points: np.ndarray) -> np.ndarray:
+        """Whether the flood is no further from each point than it stays from a corner."""
+        return self._nearly_reached[self._voxel_of(points)]
+
+    def shore(self) -> np.ndarray:
+        """The (S, 3) centres of the flooded voxels that touch a dry one."""
+        voxels = np.flatnonzero(self._reached & self._dilated(~self._reached, 1))
+        return np.stack(np.unravel_index(voxels, self.shape), axis=1).astype(np.float32) + 0.5
+
+    @cached_property
+    def _nearly_reached(self) -> np.ndarray:
+        return self._dilated(self._reached, self.dilation + 2)
+
+    def _voxel_of(self, points: np.ndarray) -> np.ndarray:
+        x, y, z = (
+            np.clip(points[:, axis], 0, size - 1).astype(np.int32)
+            for axis, size in enumerate(self.shape)
+        )
+        return x * self._strides[0] + y * self._strides[1] + z
+
+    def _dilated(self, voxels: np.ndarray, steps: int) -> np.ndarray:
+        # Shifts of the flat array wrap from one row to the next, but only within the margin.
+        for _ in range(steps):
+            grown = voxels.copy()
+            for stride in self._strides:
+                grown[stride:] |= voxels[:-stride]
+                grown[:-stride] |= voxels[stride:]
+            voxels = grown
+        return voxels
+
+
+def _cover(corners: np.ndarray) -> np.ndarray:
+    """Points all over (F, 3, 3) triangles, in rows along the longest side so slivers cost little."""
+    sides = np.linalg.norm(np.roll(corners, -1, axis=1) - corners, axis=2)
+    longest, faces = sides.argmax(axis=1), np.arange(len(corners))
+    a, b, apex = (corners[faces, (longest + i) % 3] for i in range(3))
+    heights = 2 * lengths(area_vectors(corners)) / np.maximum(sides.max(axis=1), 1e-12)
+    starts, ends = _steps(a, apex, heights), _steps(b, apex, heights)
+    return _steps(starts, ends, lengths(ends - starts))
+
+
+def _steps(starts: np.ndarray, ends: np.ndarray, spans: np.ndarray) -> np.ndarray:
+    """Even steps along each segment, both ends included: as many as its span needs."""
+    counts = (spans / SAMPLE_SPACING).astype(np.int64) + 2
+    index = np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    step = (ends - starts) / (counts - 1).astype(np.float32)[:, None]
+    points = np.repeat(step, counts, axis=0)
+    points *= index.astype(np.float32)[:, None]
+    points += np.repeat(starts, counts, axis=0)
+    return points
