@@ -1,0 +1,34 @@
+"""What a mesh file may hold. The size limits keep one stray file from exhausting a job's memory."""
+
+import numpy as np
+
+from pipeline.errors import MeshError
+
+MAX_FILE_BYTES = 1_000_000_000
+MAX_FACES = 10_000_000
+MAX_TEXTURE_PIXELS = 80_000_000
+MAX_COORDINATE = 1e30
+
+
+def check_file_size(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise MeshError(f"the file has {size:,} bytes; the limit is {MAX_FILE_BYTES:,}")
+
+
+def check_face_count(count: int) -> None:
+    if count == 0:
+        raise MeshError("no faces")
+    if count > MAX_FACES:
+        raise MeshError(f"{count:,} faces; the limit is {MAX_FACES:,}")
+
+
+def check_corners(vertices: np.ndarray, corners: np.ndarray) -> None:
+    """Each index in `corners` must name a finite row of `vertices`. Other rows are ignored."""
+    if corners.min() < 0 or corners.max() >= len(vertices):
+        raise MeshError("a face has a vertex index out of range")
+    if not (np.abs(vertices) < MAX_COORDINATE).all(axis=1)[corners].all():
+        raise MeshError("a vertex has a missing, NaN or infinite coordinate")
+
+
+def oversized_texture() -> MeshError:
+    return MeshError(f"a texture is over the limit of {MAX_TEXTURE_PIXELS:,} pixels")
