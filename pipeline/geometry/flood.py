@@ -10,7 +10,7 @@ from pipeline.geometry.triangles import area_vectors, lengths
 # In voxels. Samples this close leave no hole that one dilation does not close.
 SAMPLE_SPACING = 0.7
 # Bounds the memory that a mesh with a vast area of inner parts can take.
-SAMPLES_AT_ONCE = 500_000
+SAMPLES_AT_ONCE = 100_000
 
 
 class Flood:
@@ -26,10 +26,7 @@ class Flood:
         self._strides = (self.shape[1] * self.shape[2], self.shape[2], 1)
 
         walls = np.zeros(np.prod(self.shape), bool)
-        batches = (
-            1 + int(lengths(area_vectors(corners)).sum() / SAMPLE_SPACING**2) // SAMPLES_AT_ONCE
-        )
-        for batch in np.array_split(corners.astype(np.float32), min(batches, len(corners))):
+        for batch in _batches(corners.astype(np.float32)):
             walls[self._voxel_of(_cover(batch))] = True
         free = ~self._dilated(walls, dilation)
         labels = cc3d.connected_components(
@@ -47,7 +44,7 @@ class Flood:
         return self._reached[self._voxel_of(points)]
 
     def comes_near(self, points: np.ndarray) -> np.ndarray:
-        """Whether the flood is no further from each point than it stays from a corner."""
+        """Whether each point is within a few voxels of the flood, as one in a nook is."""
         return self._nearly_reached[self._voxel_of(points)]
 
     def shore(self) -> np.ndarray:
@@ -77,8 +74,15 @@ class Flood:
         return voxels
 
 
+def _batches(corners: np.ndarray) -> list[np.ndarray]:
+    """Runs of triangles that take about `SAMPLES_AT_ONCE` points to cover."""
+    areas, extents = lengths(area_vectors(corners)), lengths(np.ptp(corners, axis=1))
+    batch = np.cumsum(areas / SAMPLE_SPACING**2 + extents / SAMPLE_SPACING) // SAMPLES_AT_ONCE
+    return np.split(corners, np.flatnonzero(np.diff(batch)) + 1)
+
+
 def _cover(corners: np.ndarray) -> np.ndarray:
-    """Points all over (F, 3, 3) triangles, in rows along the longest side so slivers cost little."""
+    """Points all over (F, 3, 3) triangles, in rows along the longest side to suit slivers."""
     sides = np.linalg.norm(np.roll(corners, -1, axis=1) - corners, axis=2)
     longest, faces = sides.argmax(axis=1), np.arange(len(corners))
     a, b, apex = (corners[faces, (longest + i) % 3] for i in range(3))

@@ -45,7 +45,7 @@ def extract_mesh(
 
 
 class _Grid:
-    """`field - level` at the corners of the cells: measured where `known`, interpolated elsewhere."""
+    """`field - level` at the cells' corners: measured where `known`, interpolated elsewhere."""
 
     def __init__(
         self, field: Callable[[np.ndarray], np.ndarray], level: float, cells: int, box: float
@@ -114,14 +114,14 @@ class _Grid:
 
 
 def _crossed_cells(inside: np.ndarray) -> np.ndarray:
-    """(n, n, n) corners -> (n + 1)^3 cells with corners on both sides. Beyond the box is outside."""
+    """(n, n, n) corners -> (n + 1)^3 cells with corners on both sides, padded with outside."""
     padded = np.zeros(np.add(inside.shape, 2), bool)
     padded[1:-1, 1:-1, 1:-1] = inside
     return _any_corner(padded) & _any_corner(~padded)
 
 
 def _any_corner(mask: np.ndarray) -> np.ndarray:
-    """Whether any of each 2 x 2 x 2 block is set: from corners to cells, or from cells to corners."""
+    """Whether any of each 2 x 2 x 2 block is set: from corners to cells, or the reverse."""
     mask = mask[1:] | mask[:-1]
     mask = mask[:, 1:] | mask[:, :-1]
     return mask[:, :, 1:] | mask[:, :, :-1]

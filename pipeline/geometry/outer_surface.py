@@ -3,27 +3,26 @@
 import numpy as np
 
 from pipeline.errors import MeshError
-from pipeline.geometry.solid import OuterSolid
+from pipeline.geometry.solid import TOLERANCE, OuterSolid
 from pipeline.geometry.triangles import area_vectors, dot, draw_by_weight, lengths, points_on, unit
 
 Cloud = tuple[np.ndarray, np.ndarray]
 
 PILOT_DRAWS = 8192
 MOST_DRAWS_AT_ONCE = 400_000
-# In voxels: well above float32's rounding on the grid, and well below any feature.
-TOLERANCE = 0.01
 
 
 def sample_outer_surface(
     solid: OuterSolid, count: int, rng: np.random.Generator, *, level: float
 ) -> Cloud:
-    """(count, 3) float32 points and outward unit normals, in the mesh's frame and random order.
+    """(count, 3) points and outward unit normals, in the mesh's frame and random order.
 
     They are uniform by area where the solid's signed distance is `level`. At level 0 they lie on
     the faces that can be seen from outside, and none on what closes a gap.
     """
     surface = _OffsetSurface(solid, level / solid.voxel)
-    clouds, found, drawn, draws = [], 0, 0, PILOT_DRAWS
+    clouds: list[Cloud] = []
+    drawn, draws = 0, PILOT_DRAWS
     while True:
         clouds += surface.draw(draws, rng)
         found, drawn = sum(len(points) for points, _ in clouds), drawn + draws
@@ -36,7 +35,7 @@ def sample_outer_surface(
     points, normals = (
         np.concatenate(part).take(chosen, axis=0) for part in zip(*clouds, strict=True)
     )
-    return solid.from_grid(points).astype(np.float32), normals.astype(np.float32)
+    return solid.from_grid(points), normals
 
 
 class _OffsetSurface:
@@ -46,7 +45,7 @@ class _OffsetSurface:
         self.solid, self.lift = solid, lift
         self.corners = solid.vertices[solid.faces]
         vectors = area_vectors(self.corners)
-        self.side_normals = unit(np.stack([vectors, -vectors], axis=1).reshape(-1, 3)).astype("f4")
+        self.side_normals = unit(np.hstack([vectors, -vectors]).reshape(-1, 3)).astype(np.float32)
         self.side_areas = np.repeat(lengths(vectors), 2)
         self.ridges = _Ridges(solid.vertices, solid.faces) if lift > 0 else None
 

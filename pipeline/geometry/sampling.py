@@ -61,8 +61,8 @@ def sample_shape(
     shape = {
         "points": np.ascontiguousarray(rows[:, :3]),
         "sdf": np.ascontiguousarray(rows[:, 3]),
-        "surface_points": anchors[0][:surface_points],
-        "surface_normals": anchors[1][:surface_points],
+        "surface_points": anchors[0][:surface_points].astype(np.float32),
+        "surface_normals": anchors[1][:surface_points].astype(np.float32),
     }
     if probes is not None:
         shape["probe_sdf"] = field(as_points(probes, "probes"))

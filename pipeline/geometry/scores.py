@@ -7,7 +7,7 @@ from trimesh import Trimesh
 
 from pipeline.errors import UserError
 from pipeline.geometry.conventions import THRESHOLDS
-from pipeline.geometry.neighbours import nearest, shares_within
+from pipeline.geometry.neighbours import Neighbours
 from pipeline.geometry.outer_surface import sample_outer_surface
 from pipeline.geometry.sdf import as_points
 from pipeline.geometry.solid import OuterSolid
@@ -22,6 +22,8 @@ Samples = tuple[np.ndarray, np.ndarray | None]
 SCALINGS = ("truth", "own")
 #: The unit cube's diagonal, once in each direction.
 EMPTY_CHAMFER = 2 * 3**0.5
+# Squared distances must fit in float32, however wild the prediction.
+FARTHEST = 1e15
 
 
 def surface_scores(
@@ -65,7 +67,9 @@ def score_prediction(
 
     The keys are `fscore@<t>` for each threshold (in percent of the cube's side) and `empty`.
     `full` adds `chamfer`, the sum of the two mean distances, and, when both sides have normals,
-    `normal_consistency`, their mean absolute cosine. An empty prediction has the worst of each.
+    `normal_consistency`, their mean absolute cosine. An empty prediction scores 0, with a
+    Chamfer distance of `EMPTY_CHAMFER`. F-scores count every point, and the two means take at
+    most 35,000 evenly spread points of each side.
     """
     predicted = _sample(prediction, samples, rng, "prediction", normals=full)
     truth = _checked(truth_points, truth_normals if full else None, "truth")
@@ -87,18 +91,17 @@ def _sample(
         return _checked(surface, None, name)
     if count < 1:
         raise UserError(f"the {name} needs at least one sample, not {count}")
-    corners = np.asarray(surface.vertices).reshape(-1, 3)[
-        np.asarray(surface.faces, int).reshape(-1, 3)
-    ]
-    vectors = area_vectors(
-        as_points(corners.reshape(-1, 3), f"the {name}'s vertices").reshape(-1, 3, 3)
-    )
+    corners = np.reshape(surface.vertices, (-1, 3))[np.ravel(surface.faces).astype(int)]
+    corners = as_points(corners, f"the {name}'s vertices").reshape(-1, 3, 3)
+    vectors = area_vectors(corners)
     if not vectors.any():
         return np.empty((0, 3)), np.empty((0, 3))
     if outer:
         return sample_outer_surface(OuterSolid(surface), count, rng, level=0)
     faces = draw_by_weight(lengths(vectors), count, rng)
-    return points_on(corners, faces, rng), unit(vectors).take(faces, axis=0) if normals else None
+    # Points are drawn in float32, which is precise enough only near the origin.
+    points = points_on(corners - corners[0, 0], faces, rng) + corners[0, 0]
+    return points, unit(vectors).take(faces, axis=0) if normals else None
 
 
 def _checked(points: np.ndarray, normals: np.ndarray | None, name: str) -> Samples:
@@ -132,20 +135,20 @@ def _score(
         return scores
 
     points, true_points = _in_unit_cube(points, true_points, scaling)
-    radii = np.asarray(thresholds, float) / 100
-    if full:
-        there, matches = nearest(points, true_points)
-        back, true_matches = nearest(true_points, points)
-        precision, recall = ((d <= radii[:, None]).mean(axis=1) for d in (there, back))
-        scores["chamfer"] = float(there.mean(dtype=float) + back.mean(dtype=float))
-        if normals is not None and true_normals is not None:
-            cosines = dot(normals, true_normals[matches]), dot(true_normals, normals[true_matches])
-            scores["normal_consistency"] = float(np.mean([abs(c).mean() for c in cosines]))
-    else:
-        precision = shares_within(points, true_points, radii)
-        recall = shares_within(true_points, points, radii)
+    there, back = Neighbours(points, true_points), Neighbours(true_points, points)
+    radii = np.asarray(thresholds, np.float32) / 100
+    precision, recall = there.shares_within(radii), back.shares_within(radii)
     fscores = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
-    return scores | dict(zip(keys, fscores.tolist(), strict=True))
+    scores.update(zip(keys, fscores.tolist(), strict=True))
+    if full:
+        ours, their_matches, accuracy = there.matches()
+        theirs, our_matches, completeness = back.matches()
+        scores["chamfer"] = float(accuracy.mean(dtype=float) + completeness.mean(dtype=float))
+        if normals is not None and true_normals is not None:
+            forward = abs(dot(normals[ours], true_normals[their_matches])).mean()
+            backward = abs(dot(true_normals[theirs], normals[our_matches])).mean()
+            scores["normal_consistency"] = float(forward + backward) / 2
+    return scores
 
 
 def _in_unit_cube(
@@ -158,4 +161,5 @@ def _in_unit_cube(
         if (low == high).all():
             raise UserError("the truth is a single point, so it gives no scale")
         points, truth = ((c - (low + high) / 2) / (high - low).max() for c in (points, truth))
+    points = np.clip(points, -FARTHEST, FARTHEST)
     return np.ascontiguousarray(points, np.float32), np.ascontiguousarray(truth, np.float32)

@@ -12,6 +12,8 @@ from pipeline.geometry.solid import OuterSolid
 from pipeline.geometry.triangles import distinct_faces, lengths
 
 BACKENDS = ("flood", "mesh-to-sdf")
+# The number of views from which mesh-to-sdf scans a mesh: its own default.
+SCANS = 100
 
 #: (N, 3) points -> (N,) values.
 Field = Callable[[np.ndarray], np.ndarray]
@@ -71,7 +73,9 @@ def _scan(mesh: Trimesh) -> Field:
     try:
         from mesh_to_sdf import get_surface_point_cloud
 
-        cloud = get_surface_point_cloud(mesh, bounding_radius=1, calculate_normals=False)
+        cloud = get_surface_point_cloud(
+            mesh, bounding_radius=1, scan_count=SCANS, calculate_normals=False
+        )
     except ModuleNotFoundError as error:
         raise UserError(
             f"the mesh-to-sdf back end is not installed ({error}): "

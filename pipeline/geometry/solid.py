@@ -11,11 +11,13 @@ from pipeline.errors import UserError
 from pipeline.geometry.flood import Flood
 from pipeline.geometry.triangles import distinct_faces, lengths, unit
 
-# Both as shares of the mesh's longest side. Gaps narrower than twice the radius are closed.
+# Both as shares of the mesh's longest side.
 GRID_SIDE = 1.2
-CLOSING_RADIUS = 0.01
+CLOSED_GAP = 0.022
 # In voxels: how far the balls of neighbouring shore voxels fall short of a flat wall.
 SCALLOP = 0.1
+# In voxels: well above float32's rounding on the grid, and well below any feature.
+TOLERANCE = 0.01
 
 
 class OuterSolid:
@@ -30,13 +32,14 @@ class OuterSolid:
     """
 
     def __init__(self, mesh: Trimesh, resolution: int = 256) -> None:
-        if not 16 <= resolution <= 1024:
-            raise UserError(f"the SDF resolution must be from 16 to 1024, not {resolution}")
+        if not 16 <= resolution <= 512:
+            raise UserError(f"the SDF resolution must be from 16 to 512, not {resolution}")
         vertices, self.faces = distinct_faces(mesh)
         self.bounds = np.array([vertices.min(axis=0), vertices.max(axis=0)])
         self.size = float(np.ptp(self.bounds, axis=0).max())
         self.voxel = self.size * GRID_SIDE / resolution
-        dilation = max(1, round(CLOSING_RADIUS * self.size / self.voxel))
+        # Dilating by n closes gaps of about 2n + 1 voxels.
+        dilation = max(1, round((CLOSED_GAP * self.size / self.voxel - 1) / 2))
         self._origin = self.bounds[0] - Flood.margin(dilation) * self.voxel
 
         self.vertices = self.to_grid(vertices)
@@ -72,16 +75,24 @@ class OuterSolid:
         dry = np.flatnonzero(~self.flood.reaches(points))
 
         # A point with a free line to the flood, straight away from the mesh, is outside too.
-        lookouts = feet[dry] + self.standoff * unit(points[dry] - feet[dry])
-        exposed = self.flood.reaches(lookouts)
-        exposed[exposed] = self.first_face(lookouts[exposed], points[dry[exposed]]) < 0
-        covered = dry[~exposed]
+        away = unit(points[dry] - feet[dry])
+        exposed = self._is_in_view(points[dry], feet[dry] + self.standoff * away)
+        covered, away = dry[~exposed], away[~exposed]
+        feet, depth = feet[covered], distance[covered]
 
         balls = self.nearest_ball(points[covered])
         in_ball = self.radii(balls) - lengths(points[covered] - self.centres(balls))
-        under_a_face = np.abs(in_ball + distance[covered]) < SCALLOP
-        distance[covered] = np.where(under_a_face, -distance[covered], in_ball)
+        # Balls only approximate a face. Under one that is open to the flood, the depth is known.
+        under_a_face = self._is_in_view(feet - TOLERANCE * away, feet - self.standoff * away)
+        exact = (in_ball < SCALLOP - depth) & (under_a_face | (in_ball > -SCALLOP - depth))
+        distance[covered] = np.where(exact, -depth, in_ball)
         return distance
+
+    def _is_in_view(self, points: np.ndarray, lookouts: np.ndarray) -> np.ndarray:
+        """Whether each lookout is flooded, with no face between it and its point."""
+        seen = self.flood.reaches(lookouts)
+        seen[seen] = self.first_face(lookouts[seen], points[seen]) < 0
+        return seen
 
     def nearest_on_mesh(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The (N,) exact distances to the triangles, and the (N, 3) nearest points on them."""
