@@ -64,18 +64,23 @@ def _parse(path: Path, appearance: bool) -> trimesh.Scene:
             process=False,
             skip_materials=not (appearance and kind == "glb"),
         )
-        complete = kind not in ("off", "ply") or _has_every_line(content)
+        complete = _is_complete(kind, content)
     except Exception as error:  # trimesh's parsers raise whatever the damage happens to cause.
         raise MeshError(f"not a valid {kind.upper()} file: damaged or truncated") from error
     if not complete:
-        raise MeshError("the file is truncated")
+        raise MeshError("the file is truncated or damaged")
     return scene
 
 
-def _has_every_line(content: bytes) -> bool:
-    """Whether an OFF or PLY file is as long as its header says, which trimesh does not check."""
-    header, is_ply, body = content.partition(b"end_header")
-    if is_ply:
+def _is_complete(kind: str, content: bytes) -> bool:
+    """Whether a file is as long as it says. trimesh often returns just the part that is there."""
+    if kind == "glb":
+        return len(content) >= int.from_bytes(content[8:12], "little")
+    if kind == "stl":
+        binary_size = 84 + 50 * int.from_bytes(content[80:84], "little")
+        return len(content) == binary_size or b"endsolid" in content[-1024:].lower()
+    if kind == "ply":
+        header, _, body = content.partition(b"end_header")
         if b"format ascii" not in header:
             return True
         counts = re.findall(rb"(?m)^element\s+\S+\s+(\d+)", header)

@@ -91,7 +91,7 @@ def rifle(rng: Generator) -> Parts:
 
 
 def guitar(rng: Generator) -> Parts:
-    bout, length, upper, waist = rng.uniform([0.16, 0.38, 0.7, 0.52], [0.23, 0.52, 0.9, 0.68])
+    bout, length, upper, waist = rng.uniform([0.14, 0.34, 0.65, 0.52], [0.26, 0.56, 0.92, 0.7])
     acoustic = rng.random() < 0.55
     z = (rng.uniform(0.09, 0.14) if acoustic else rng.uniform(0.06, 0.08)) / 2
     widths = bout * np.array([0.4, 0.85, 1, 0.9, waist, upper, 0.9 * upper, 0.3])
