@@ -19,7 +19,7 @@ class Neighbours:
     """From (N, 3) queries to (M, 3) targets, both float32."""
 
     def __init__(self, queries: np.ndarray, targets: np.ndarray) -> None:
-        self._order = _z_order(queries)
+        self._order = z_order(queries)
         self._queries = queries.take(self._order, axis=0)
         self._targets = targets
         self._tree = KDTree(targets)
@@ -67,8 +67,10 @@ def _count_within(distances: np.ndarray, radii: np.ndarray) -> list[int]:
     return [np.count_nonzero(distances <= radius) for radius in radii]
 
 
-def _z_order(points: np.ndarray) -> np.ndarray:
+def z_order(points: np.ndarray) -> np.ndarray:
     """An order in which points that follow one another are close together."""
+    if len(points) == 0:
+        return np.empty(0, np.int64)
     low, high = points.min(), points.max()
     x, y, z = ((points.T - low) * (1023 / float(high - low or 1))).astype(np.int64)
     codes = _SPREAD_BITS[x] | _SPREAD_BITS[y] << 1 | _SPREAD_BITS[z] << 2

@@ -9,6 +9,7 @@ from trimesh import Trimesh
 
 from pipeline.errors import UserError
 from pipeline.geometry.flood import Flood
+from pipeline.geometry.neighbours import z_order
 from pipeline.geometry.triangles import distinct_faces, lengths, unit
 
 # Both as shares of the mesh's longest side.
@@ -57,7 +58,11 @@ class OuterSolid:
 
     def signed_distance(self, points: np.ndarray) -> np.ndarray:
         """(N, 3) points -> (N,) float32 distances to the solid's surface, negative inside."""
-        return (self.grid_distance(self.to_grid(points)) * self.voxel).astype(np.float32)
+        # Tree searches are quicker when each one follows much the same path as the last.
+        order = z_order(points)
+        distances = np.empty(len(points), np.float32)
+        distances[order] = self.grid_distance(self.to_grid(points[order])) * self.voxel
+        return distances
 
     def is_clear_of(self, points: np.ndarray) -> np.ndarray:
         """A cheap test that is true only of points outside, and of all that are well outside."""
