@@ -33,7 +33,8 @@ class Worker:
     """Runs functions in a child, which is replaced after a failure and every `restart_after` calls.
 
     A call may take `time_limit` seconds, not counting the import of its module. The child's stdout
-    is dropped, since Blender floods it. Its log and tracebacks go to stderr.
+    is dropped, since Blender floods it. Its log and tracebacks go to stderr. Use a Worker from one
+    thread: on Linux the child dies with the thread that started it.
     """
 
     def __init__(self, time_limit: float, restart_after: int) -> None:

@@ -1,4 +1,8 @@
-"""RGB views from Cycles. Import this only in a `Worker`'s child."""
+"""RGB views from Cycles. Import this only in a `Worker`'s child.
+
+Blender's world is the normalised frame. The camera and the light move and the mesh does not, so
+Cycles keeps its shaders, textures and acceleration structure from one view to the next.
+"""
 
 import functools
 import logging
@@ -12,6 +16,7 @@ from PIL import Image
 from pipeline.errors import UserError
 from pipeline.geometry.camera import CAMERA_DISTANCE, LENS_MM, SENSOR_MM, screen_box
 from pipeline.geometry.model import Model
+from pipeline.render import lighting
 from pipeline.render.libraries import require_blender
 from pipeline.render.surface import Surface, prepare_surface
 
@@ -35,57 +40,44 @@ def render_rgb(
     device: str = "auto",
     threads: int = 1,
 ) -> np.ndarray:
+    """A normalised model in each of the poses (V, 3, 3), as uint8 (V, size, size, 4).
+
+    Colours are sRGB and alpha is straight. Every face is opaque, so that a pixel shows the same
+    surface as the sketches' pixel does. `device` is "auto", "cpu" or "cuda".
+    """
     scene = _scene()
     scene.cycles.device = _choose_device(device)
-    scene.cycles.samples = samples
-    scene.cycles.use_denoising = denoise
+    scene.cycles.denoising_use_gpu = scene.cycles.device == "GPU"
+    scene.cycles.samples, scene.cycles.use_denoising = samples, denoise
     scene.render.resolution_x = scene.render.resolution_y = size
     scene.render.threads = threads
-    surface = prepare_surface(model)
+
     images = np.zeros((len(poses), size, size, 4), dtype=np.uint8)
-    vertices = np.asarray(model.mesh.vertices)
     try:
-        _add_object(scene, surface, rng.uniform(0.6, 0.9), rng.uniform(0.1, 0.25))
+        _add_object(scene, prepare_surface(model), lighting.sample_finish(rng))
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "view.png"
-            scene.render.filepath = str(path)
             for image, pose in zip(images, poses, strict=True):
-                _place(scene, pose, rng)
-                rows, columns = screen_box(vertices, pose, size, 1)
-                r = scene.render
-                r.border_min_x, r.border_max_x = (
-                    (columns.start + 0.25) / size,
-                    (columns.stop + 0.25) / size,
-                )
-                r.border_min_y, r.border_max_y = (
-                    (size - rows.stop + 0.25) / size,
-                    (size - rows.start + 0.25) / size,
-                )
-                bpy.ops.render.render(write_still=True)
-                with Image.open(path) as file:
-                    image[rows, columns] = np.asarray(file)
+                _place(scene, pose, lighting.sample_light(rng))
+                box = screen_box(model.mesh.vertices.view(np.ndarray), pose, size, margin=1)
+                image[box] = _render_box(scene, *box, Path(folder) / "view.png")
     finally:
-        bpy.data.batch_remove(
-            [
-                *bpy.data.meshes,
-                *bpy.data.materials,
-                *(i for i in bpy.data.images if i.type != "RENDER_RESULT"),
-            ]
-        )
+        _remove_object(scene)
+    images[images[..., 3] == 0] = 0  # The denoiser leaves colour there, which compresses badly.
     return images
 
 
 @functools.cache
 def _choose_device(device: str) -> str:
+    """Cycles' name for the device. Of the visible GPUs, only the first is used."""
     if device not in ("auto", "cpu", "cuda"):
         raise UserError(f"Unknown render device {device!r}: use auto, cpu or cuda.")
     if device == "cpu":
         return "CPU"
     preferences = bpy.context.preferences.addons["cycles"].preferences
     gpus = [found for found in preferences.get_devices_for_type("CUDA") if found.type == "CUDA"]
+    if not gpus and device == "cuda":
+        raise UserError("Rendering on cuda was asked for, but Blender finds no CUDA GPU.")
     if not gpus:
-        if device == "cuda":
-            raise UserError("Rendering on cuda was asked for, but Blender finds no CUDA GPU.")
         log.info("Rendering on the CPU: Blender finds no CUDA GPU.")
         return "CPU"
     preferences.compute_device_type = "CUDA"
@@ -97,79 +89,107 @@ def _choose_device(device: str) -> str:
 
 @functools.cache
 def _scene() -> Any:
+    """The process's one scene, with a camera, a light and the settings that never change."""
     bpy.ops.wm.read_factory_settings(use_empty=True)
     scene = bpy.context.scene
     render, cycles = scene.render, scene.cycles
-    render.engine = "CYCLES"
+    render.engine, render.threads_mode = "CYCLES", "FIXED"
     render.film_transparent = render.use_persistent_data = True
     render.use_border = render.use_crop_to_border = True
-    render.use_compositing = render.use_sequencer = False
-    render.threads_mode = "FIXED"
     render.dither_intensity = 0
-    render.image_settings.color_mode = "RGBA"
-    render.image_settings.compression = 0
+    render.image_settings.color_mode, render.image_settings.compression = "RGBA", 0
     scene.view_settings.view_transform = "Standard"
+
     cycles.max_bounces = 2
-    cycles.use_light_tree = cycles.use_adaptive_sampling = False
-    cycles.caustics_reflective = cycles.caustics_refractive = False
-    cycles.denoising_prefilter = "NONE"
-    cycles.denoising_quality = "BALANCED"
+    cycles.use_light_tree = cycles.use_adaptive_sampling = cycles.caustics_reflective = False
+    cycles.sampling_pattern = "TABULATED_SOBOL"  # A tenth faster than blue noise, and as good.
+    cycles.denoising_prefilter = "NONE"  # Prefiltering runs the denoiser twice more.
+
     scene.world = bpy.data.worlds.new("ambient")
-    scene.world.color = (0.35,) * 3
-    scene.world.cycles.sampling_method = "NONE"
-    lens = bpy.data.cameras.new("camera")
-    lens.lens, lens.sensor_width = LENS_MM, SENSOR_MM
-    scene.camera = bpy.data.objects.new("camera", lens)
-    scene.collection.objects.link(scene.camera)
-    scene.collection.objects.link(
-        bpy.data.objects.new("light", bpy.data.lights.new("light", "POINT"))
-    )
+    scene.world.color = 3 * [lighting.AMBIENT_BRIGHTNESS]
+    scene.world.cycles.sampling_method = "NONE"  # Spend every shadow ray on the light.
+    camera = bpy.data.cameras.new("camera")
+    camera.lens, camera.sensor_width = LENS_MM, SENSOR_MM
+    light = bpy.data.lights.new("light", "AREA")
+    light.size, light.use_temperature = 1.0, True
+    for data in (camera, light):
+        scene.collection.objects.link(bpy.data.objects.new(data.name, data))
+    scene.camera = scene.objects["camera"]
     return scene
 
 
-def _place(scene: Any, pose: np.ndarray, rng: np.random.Generator) -> None:
+def _add_object(scene: Any, surface: Surface, finish: lighting.Finish) -> None:
+    corners = np.arange(3 * len(surface.corners), dtype=np.int32)
+    mesh = bpy.data.meshes.new("model")
+    mesh.vertices.add(len(corners))
+    mesh.loops.add(len(corners))
+    mesh.polygons.add(len(surface.corners))
+    mesh.attributes["position"].data.foreach_set("vector", surface.corners.ravel())
+    mesh.loops.foreach_set("vertex_index", corners)
+    mesh.polygons.foreach_set("loop_start", corners[::3].copy())
+    mesh.update(calc_edges=True)
+
+    for name, values in (("custom_normal", surface.normals), ("colour", surface.colours)):
+        attribute = mesh.attributes.new(name, "FLOAT_VECTOR", "POINT")
+        attribute.data.foreach_set("vector", values.ravel())
+    mesh.uv_layers.new().uv.foreach_set("vector", surface.uv.ravel())
+    mesh.polygons.foreach_set("material_index", surface.face_textures)
+    for texture in (None, *surface.textures):
+        mesh.materials.append(_material(texture, finish))
+    scene.collection.objects.link(bpy.data.objects.new("model", mesh))
+
+
+def _remove_object(scene: Any) -> None:
+    # Cycles knows what it has cached by address, and the next object may be given the same ones.
+    # Unless the cache is dropped, that object is now and then drawn with this one's texture.
+    scene.render.use_persistent_data = False
+    scene.render.use_persistent_data = True
+    textures = [image for image in bpy.data.images if image.type != "RENDER_RESULT"]
+    bpy.data.batch_remove([*bpy.data.meshes, *bpy.data.materials, *textures])
+
+
+def _material(texture: np.ndarray | None, finish: lighting.Finish) -> Any:
+    """A shader for one texture, or the one shader that all plain colours share."""
+    material = bpy.data.materials.new("material")
+    material.use_nodes = True
+    nodes = material.node_tree.nodes
+    if texture is None:
+        source = nodes.new("ShaderNodeAttribute")
+        source.attribute_name = "colour"
+    else:
+        source = nodes.new("ShaderNodeTexImage")
+        source.image = bpy.data.images.new("texture", texture.shape[1], texture.shape[0])
+        source.image.pixels.foreach_set((texture[::-1] / np.float32(255)).ravel())
+    shader = nodes["Principled BSDF"]
+    shader.distribution = "GGX"  # At this roughness, multiple scattering only costs time.
+    inputs = shader.inputs
+    inputs["Specular IOR Level"].default_value = finish.specular
+    inputs["Roughness"].default_value = finish.roughness
+    material.node_tree.links.new(source.outputs["Color"], inputs["Base Color"])
+    return material
+
+
+def _place(scene: Any, pose: np.ndarray, light: lighting.Light) -> None:
+    """Move the camera and the light to where `pose` has them."""
     camera = np.eye(4)
     camera[:3, :3], camera[:3, 3] = pose.T, CAMERA_DISTANCE * pose[2]
-    scene.camera.matrix_world = camera.T.tolist()
-    light = scene.objects["light"]
-    light.location = rng.uniform((-2, -0.5, 2.5), (2, 2.5, 3.5)) @ pose
-    light.data.energy = rng.uniform(200, 400)
+    scene.camera.matrix_world = camera.T.tolist()  # Blender reads nested lists as columns.
+
+    lamp = scene.objects["light"]
+    lamp.location = light.position @ pose
+    lamp.rotation_euler = lamp.location.to_track_quat("Z", "Y").to_euler()
+    lamp.data.type, lamp.data.energy, lamp.data.temperature = light.kind, light.watts, light.kelvin
 
 
-def _add_object(scene: Any, surface: Surface, specular: float, roughness: float) -> None:
-    count = len(surface.corners)
-    mesh = bpy.data.meshes.new("model")
-    mesh.vertices.add(3 * count)
-    mesh.loops.add(3 * count)
-    mesh.polygons.add(count)
-    mesh.attributes["position"].data.foreach_set("vector", surface.corners.ravel())
-    mesh.loops.foreach_set("vertex_index", np.arange(3 * count, dtype=np.int32))
-    mesh.polygons.foreach_set("loop_start", np.arange(0, 3 * count, 3, dtype=np.int32))
-    mesh.update(calc_edges=True)
-    mesh.attributes.new("custom_normal", "FLOAT_VECTOR", "POINT").data.foreach_set(
-        "vector", surface.normals.ravel()
+def _render_box(scene: Any, rows: slice, columns: slice, path: Path) -> np.ndarray:
+    """Only these pixels, by way of a file: bpy offers no cheaper way to read a render."""
+    render, size = scene.render, scene.render.resolution_x
+    # Blender counts rows from the bottom, and truncates the fractions back to pixels.
+    edges = np.array([columns.start, columns.stop, size - rows.stop, size - rows.start]) + 0.25
+    render.border_min_x, render.border_max_x, render.border_min_y, render.border_max_y = (
+        edges / size
     )
-    mesh.attributes.new("colour", "FLOAT_VECTOR", "POINT").data.foreach_set(
-        "vector", surface.colours.ravel()
-    )
-    mesh.attributes.new("material_index", "INT", "FACE").data.foreach_set(
-        "value", surface.face_textures
-    )
-    mesh.uv_layers.new().uv.foreach_set("vector", surface.uv.ravel())
-    for texture in [None, *surface.textures]:
-        material = bpy.data.materials.new("material")
-        material.use_nodes = True
-        nodes, links = material.node_tree.nodes, material.node_tree.links
-        shader = nodes["Principled BSDF"]
-        shader.inputs["Specular IOR Level"].default_value = specular
-        shader.inputs["Roughness"].default_value = roughness
-        if texture is None:
-            source = nodes.new("ShaderNodeAttribute")
-            source.attribute_name = "colour"
-        else:
-            source = nodes.new("ShaderNodeTexImage")
-            source.image = bpy.data.images.new("texture", texture.shape[1], texture.shape[0])
-            source.image.pixels.foreach_set((texture[::-1] / np.float32(255)).ravel())
-        links.new(source.outputs["Color"], shader.inputs["Base Color"])
-        mesh.materials.append(material)
-    scene.collection.objects.link(bpy.data.objects.new("model", mesh))
+    render.filepath = str(path)
+    bpy.ops.render.render(write_still=True)
+    with Image.open(path) as image:
+        return np.asarray(image)

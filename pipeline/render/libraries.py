@@ -16,7 +16,6 @@ PACKAGES = {
     "libXfixes.so.3": ("libxfixes3", "libXfixes"),
     "libXi.so.6": ("libxi6", "libXi"),
     "libXrender.so.1": ("libxrender1", "libXrender"),
-    "libXt.so.6": ("libxt6", "libXt"),
     "libxkbcommon.so.0": ("libxkbcommon0", "libxkbcommon"),
 }
 

@@ -17,7 +17,7 @@ def render_sketches(mesh: Trimesh, poses: np.ndarray, size: int) -> dict[str, np
     - `silhouette`: bool (V, size, size).
     """
     vertices = np.ascontiguousarray(mesh.vertices, dtype=np.float32)
-    scene = EmbreeScene()
+    scene = EmbreeScene(robust=True)  # Or a ray can slip between two faces that share an edge.
     TriangleMesh(scene, vertices, np.ascontiguousarray(mesh.faces, dtype=np.int32))
 
     rays = pixel_rays(size)

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import igl
 import numpy as np
+from PIL import Image
 
 from pipeline.geometry.model import Model
 
 LIFT = 1e-4  # A sixtieth of a pixel at 256 px, and a thousand float32 steps.
 SMOOTH_DEGREES = 30.0
+MAX_TEXTURE_SIDE = 2048  # Blender is handed 16 bytes a texel, and views show far less detail.
 
 
 @dataclass(frozen=True)
@@ -17,7 +19,7 @@ class Surface:
 
     `corners` and `normals` are (F, 3, 3), `uv` is (F, 3, 2), and `colours` (F, 3, 3) is linear RGB.
     `face_textures` (F,) counts from 1 into `textures`, with 0 for a face that shows its colours.
-    Each texture is uint8 sRGB (H, W, 4), top row first.
+    Each texture is opaque uint8 sRGB (H, W, 4), top row first.
     """
 
     corners: np.ndarray
@@ -51,7 +53,7 @@ def prepare_surface(model: Model) -> Surface:
         texture = model.materials[index].texture
         if texture is not None:
             if id(texture) not in slots:
-                textures.append(texture)
+                textures.append(_opaque_texture(texture, palette[index]))
                 slots[id(texture)] = len(textures)
             face_textures[mapped & (face_materials == index)] = slots[id(texture)]
 
@@ -78,11 +80,28 @@ def _lifts(face_materials: np.ndarray, materials: int) -> np.ndarray:
 
 
 def _smooth_normals(corners: np.ndarray) -> np.ndarray:
-    """For each corner (F, 3, 3), the mean normal of the faces that meet there at a shallow angle."""
+    """At each corner (F, 3, 3), the mean normal of the faces that meet there at a shallow angle."""
+    # Corners are welded by their bytes, and adding zero makes -0.0 the same as 0.0.
     points = np.ascontiguousarray(corners.reshape(-1, 3), dtype=np.float32) + np.float32(0)
     _, first, welded = np.unique(points.view("V12").ravel(), return_index=True, return_inverse=True)
     vertices = corners.reshape(-1, 3)[first]
     return igl.per_corner_normals(vertices, welded.reshape(-1, 3), SMOOTH_DEGREES).reshape(-1, 3, 3)
+
+
+def _opaque_texture(texture: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """`texture` at a bounded size, with its holes filled: what lies under them is often black.
+
+    The fill is the mean of what is visible, or `colour` (3,) if nothing is.
+    """
+    image = Image.fromarray(texture)
+    image.thumbnail((MAX_TEXTURE_SIDE, MAX_TEXTURE_SIDE))
+    texels = np.asarray(image).reshape(-1, 4)
+    alpha = texels[:, 3]
+    if alpha.min() == 255:
+        return np.asarray(image)
+    fill = np.average(texels[:, :3], axis=0, weights=alpha) if alpha.any() else 255 * colour
+    backing = Image.new("RGBA", image.size, (*fill.round().astype(int).tolist(), 255))
+    return np.asarray(Image.alpha_composite(backing, image))
 
 
 def _to_linear(srgb: np.ndarray) -> np.ndarray:

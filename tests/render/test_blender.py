@@ -1,0 +1,170 @@
+import importlib.util
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import trimesh
+from scipy.ndimage import binary_dilation, binary_erosion, center_of_mass
+
+from pipeline.errors import MeshError, UserError
+from pipeline.geometry.camera import sample_poses
+from pipeline.geometry.model import Material, Model, plain_model
+from pipeline.render.sketch import render_sketches
+from pipeline.worker import Worker
+
+pytestmark = pytest.mark.skipif(not importlib.util.find_spec("bpy"), reason="bpy is not installed")
+
+SIZE = 64
+FRONT, BACK = np.eye(3)[None], np.diag([-1.0, 1, -1])[None]
+RED, GREEN, BLUE = (0.8, 0.1, 0.1), (0.1, 0.8, 0.1), (0.1, 0.1, 0.8)
+SQUARE = np.array([[-0.5, -0.5, 0], [0.5, -0.5, 0], [0.5, 0.5, 0], [-0.5, 0.5, 0]])
+FACES = np.array([[0, 1, 2], [0, 2, 3]])
+INTERIOR = np.s_[17:47, 17:47]  # Of the square, seen from the front or the back.
+
+
+@pytest.fixture(scope="module")
+def render():
+    with Worker(time_limit=120, restart_after=1000) as worker:
+
+        def render(model, poses=FRONT, seed=0, **options):
+            options = {"size": SIZE, "denoise": False, "device": "cpu", **options}
+            rng = np.random.default_rng(seed)
+            return worker.call("pipeline.render.blender:render_rgb", model, poses, rng, **options)
+
+        yield render
+
+
+def square(*materials, faces=FACES):
+    """A square that faces +z, mapped over a whole texture. Each pair of faces has a material."""
+    mesh = trimesh.Trimesh(SQUARE, faces, process=False)
+    uv = (SQUARE[faces, :2] + 0.5).astype(np.float32)
+    return Model(mesh, list(materials), np.arange(len(faces)) // 2 % len(materials), uv)
+
+
+def texture_of(*rows, alpha=255):
+    colours = np.kron(255 * np.array(rows), np.ones((16, 16, 1)))
+    return np.dstack([colours, np.broadcast_to(alpha, colours.shape[:2])]).astype(np.uint8)
+
+
+def hue(pixels):
+    return pixels[..., :3].argmax(axis=-1)
+
+
+@pytest.mark.parametrize(("size", "denoise"), [(64, False), (75, True)])
+def test_alpha_is_aligned_with_the_silhouette(render, size, denoise):
+    bar = trimesh.creation.box([1, 0.2, 0.3])
+    mesh = bar + trimesh.creation.box([0.25, 0.4, 0.2]).apply_translation([0.35, 0.3, 0.2])
+    poses = sample_poses(np.random.default_rng(0), 6)
+    images = render(plain_model(mesh.vertices, mesh.faces), poses, size=size, denoise=denoise)
+    assert (images.shape, images.dtype) == ((6, size, size, 4), np.uint8)
+    silhouettes = render_sketches(mesh, poses, size)["silhouette"]
+    for image, silhouette in zip(images, silhouettes, strict=True):
+        alpha = image[..., 3]
+        assert ((alpha > 127) != silhouette).sum() < 0.04 * silhouette.sum()
+        assert np.allclose(center_of_mass(alpha), center_of_mass(silhouette), atol=0.25)
+        assert (alpha[binary_erosion(silhouette, iterations=2)] > 250).all()
+        assert not image[~binary_dilation(silhouette, iterations=4)].any()
+
+
+def test_alpha_is_straight(render):
+    (image,) = render(square(Material(RED)), samples=64)
+    edge = (image[..., 3] > 30) & (image[..., 3] < 200)
+    assert image[edge, 0].mean() == pytest.approx(image[INTERIOR][..., 0].mean(), rel=0.1)
+
+
+def test_a_texture_is_upright_and_not_mirrored(render):
+    (image,) = render(square(Material(texture=texture_of([RED, GREEN], [BLUE, RED]))))
+    assert hue(image[[[22], [42]], [22, 42]]).tolist() == [[0, 1], [2, 0]]
+
+
+def test_a_colour_looks_the_same_in_a_material_a_texture_or_the_corners(render):
+    colour = (0.8, 0.4, 0.2)
+    plain = render(square(Material(colour))).astype(int)
+    red, green, blue, _ = plain[0, 32, 32]
+    assert red > green + 40 > blue + 60
+    for model in (
+        square(Material(BLUE, texture_of([colour]))),
+        replace(square(Material(BLUE)), colours=np.full((2, 3, 3), colour, dtype=np.float32)),
+    ):
+        assert np.abs(render(model) - plain).max() <= 2
+
+
+def test_a_face_without_uv_shows_its_materials_colour(render):
+    model = square(Material(BLUE, texture_of([RED])))
+    model.uv[1] = np.nan
+    (image,) = render(model)
+    assert (hue(image[42, 42]), hue(image[22, 22])) == (0, 2)
+
+
+def test_each_side_of_a_doubled_face_shows_its_own_material(render):
+    doubled = square(Material(RED), Material(BLUE), faces=np.vstack([FACES, FACES[:, ::-1]]))
+    for pose, colour in [(FRONT, RED), (BACK, BLUE)]:
+        single = render(square(Material(colour)), pose)[0][INTERIOR].astype(int)
+        assert np.abs(render(doubled, pose)[0][INTERIOR] - single).max() <= 12
+
+
+@pytest.mark.parametrize("colours", [[RED], [BLUE, RED]])
+def test_repeated_faces_do_not_speckle(render, colours):
+    repeated = square(*map(Material, colours), faces=np.vstack([FACES, [[1, 2, 3], [1, 3, 0]]]))
+    single = render(square(Material(RED)))[0][INTERIOR].astype(int)
+    assert np.abs(render(repeated)[0][INTERIOR] - single).max() <= 12
+
+
+@pytest.mark.parametrize(
+    "material",
+    [
+        Material(GREEN, opacity=0.0),
+        Material(GREEN, opacity=0.498),
+        Material(GREEN, texture_of([(0, 0, 0)], alpha=0)),
+        Material(RED, texture_of([(0, 0, 0), GREEN], alpha=np.repeat([0, 255], 16))),
+    ],
+)
+def test_transparent_materials_stay_visible(render, material):
+    pixels = render(square(material))[0][INTERIOR]
+    assert (pixels[..., 3] == 255).all() and (pixels[..., 1] > 120).all()
+    assert (hue(pixels) == 1).all()
+
+
+def test_a_sphere_is_well_exposed_in_every_view(render):
+    sphere = trimesh.creation.icosphere(2, 0.5)
+    poses = sample_poses(np.random.default_rng(0), 8)
+    images = render(plain_model(sphere.vertices, sphere.faces), poses, denoise=True)
+    greys = [image[image[..., 3] == 255, 1] for image in images]
+    assert all(grey.min() > 60 and 100 < np.median(grey) < 200 for grey in greys)
+    assert np.ptp([np.median(grey) for grey in greys]) > 10
+
+
+def test_a_coarse_sphere_is_shaded_like_a_fine_one(render):
+    spheres = (trimesh.creation.icosphere(level, 0.5) for level in (2, 5))
+    coarse, fine = (render(plain_model(s.vertices, s.faces), samples=64)[0] for s in spheres)
+    assert np.abs(coarse.astype(int) - fine)[22:42, 22:42, :3].mean() < 1
+
+
+def test_nothing_carries_over_from_one_object_to_the_next(render):
+    models = [square(Material(texture=texture_of([colour]))) for colour in (RED, GREEN, BLUE)]
+    first = [render(model, size=16) for model in models]
+    assert [hue(images[0, 8, 8]) for images in first] == [0, 1, 2]
+    for turn in range(30):
+        assert np.array_equal(render(models[turn % 3], size=16), first[turn % 3])
+
+
+def test_more_views_extend_fewer(render):
+    model, poses = square(Material()), sample_poses(np.random.default_rng(0), 4)
+    assert np.array_equal(render(model, poses[:2]), render(model, poses)[:2])
+
+
+def test_an_unknown_device_is_refused(render):
+    with pytest.raises(UserError, match="auto, cpu or cuda"):
+        render(square(Material()), device="tpu")
+
+
+def test_without_a_gpu_cuda_is_an_error_and_auto_says_cpu(monkeypatch, capfd):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    call = "pipeline.render.blender:render_rgb", square(Material()), FRONT, np.random.default_rng(0)
+    with Worker(time_limit=120, restart_after=10) as worker:
+        with pytest.raises(UserError, match="no CUDA GPU") as caught:
+            worker.call(*call, size=8, device="cuda")
+        assert not isinstance(caught.value, MeshError)
+        worker.call(*call, size=8, device="auto")
+    printed = capfd.readouterr()
+    assert "Rendering on the CPU" in printed.err and not printed.out
