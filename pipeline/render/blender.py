@@ -18,6 +18,7 @@ from pipeline.geometry.camera import CAMERA_DISTANCE, LENS_MM, SENSOR_MM, screen
 from pipeline.geometry.model import Model
 from pipeline.render import lighting
 from pipeline.render.libraries import require_blender
+from pipeline.render.shaders import COLOUR_ATTRIBUTE, build_shader
 from pipeline.render.surface import Surface, prepare_surface
 
 try:
@@ -101,9 +102,10 @@ def _scene() -> Any:
     scene.view_settings.view_transform = "Standard"
 
     cycles.max_bounces = 2
-    cycles.use_light_tree = cycles.use_adaptive_sampling = cycles.caustics_reflective = False
+    cycles.use_light_tree = cycles.use_adaptive_sampling = False
     cycles.sampling_pattern = "TABULATED_SOBOL"  # A tenth faster than blue noise, and as good.
     cycles.denoising_prefilter = "NONE"  # Prefiltering runs the denoiser twice more.
+    cycles.denoising_input_passes = "RGB_ALBEDO"  # Normals too would double its time, for 0.2 dB.
 
     scene.world = bpy.data.worlds.new("ambient")
     scene.world.color = 3 * [lighting.AMBIENT_BRIGHTNESS]
@@ -129,7 +131,7 @@ def _add_object(scene: Any, surface: Surface, finish: lighting.Finish) -> None:
     mesh.polygons.foreach_set("loop_start", corners[::3].copy())
     mesh.update(calc_edges=True)
 
-    for name, values in (("custom_normal", surface.normals), ("colour", surface.colours)):
+    for name, values in (("custom_normal", surface.normals), (COLOUR_ATTRIBUTE, surface.colours)):
         attribute = mesh.attributes.new(name, "FLOAT_VECTOR", "POINT")
         attribute.data.foreach_set("vector", values.ravel())
     mesh.uv_layers.new().uv.foreach_set("vector", surface.uv.ravel())
@@ -150,22 +152,13 @@ def _remove_object(scene: Any) -> None:
 
 def _material(texture: np.ndarray | None, finish: lighting.Finish) -> Any:
     """A shader for one texture, or the one shader that all plain colours share."""
+    image = None
+    if texture is not None:
+        image = bpy.data.images.new("texture", texture.shape[1], texture.shape[0])
+        image.pixels.foreach_set((texture[::-1] / np.float32(255)).ravel())
     material = bpy.data.materials.new("material")
     material.use_nodes = True
-    nodes = material.node_tree.nodes
-    if texture is None:
-        source = nodes.new("ShaderNodeAttribute")
-        source.attribute_name = "colour"
-    else:
-        source = nodes.new("ShaderNodeTexImage")
-        source.image = bpy.data.images.new("texture", texture.shape[1], texture.shape[0])
-        source.image.pixels.foreach_set((texture[::-1] / np.float32(255)).ravel())
-    shader = nodes["Principled BSDF"]
-    shader.distribution = "GGX"  # At this roughness, multiple scattering only costs time.
-    inputs = shader.inputs
-    inputs["Specular IOR Level"].default_value = finish.specular
-    inputs["Roughness"].default_value = finish.roughness
-    material.node_tree.links.new(source.outputs["Color"], inputs["Base Color"])
+    build_shader(material.node_tree, image, finish)
     return material
 
 

@@ -16,7 +16,7 @@ ROUGHNESS = (0.1, 0.25)
 
 @dataclass(frozen=True)
 class Finish:
-    """One object's reflectance, as inputs of Blender's Principled shader."""
+    """One object's reflectance, on the scales of Blender's Principled shader."""
 
     specular: float
     roughness: float

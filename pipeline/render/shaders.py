@@ -1,0 +1,41 @@
+"""The node tree of a glossy surface. It is handed Blender's objects, and so needs no bpy itself."""
+
+from typing import Any
+
+from pipeline.render.lighting import Finish
+
+COLOUR_ATTRIBUTE = "colour"
+
+
+def build_shader(tree: Any, image: Any | None, finish: Finish) -> None:
+    """Fill `tree` with a matte layer under a glossy one, mixed by Schlick's Fresnel term.
+
+    The colour comes from `image`, or without one from the mesh's colour attribute. This looks like
+    Blender's Principled shader with the same specular and roughness, and is quicker to trace.
+    """
+
+    def node(kind: str, *inputs: Any, **settings: Any) -> Any:
+        """The outputs of a new node, whose leading inputs are set to values or linked."""
+        made = tree.nodes.new(f"ShaderNode{kind}")
+        for name, value in settings.items():
+            setattr(made, name, value)
+        for socket, value in zip(made.inputs, inputs, strict=False):
+            if isinstance(value, float | tuple):
+                socket.default_value = value
+            else:
+                tree.links.new(value, socket)
+        return made.outputs
+
+    tree.nodes.clear()
+    if image is None:
+        colour = node("Attribute", attribute_name=COLOUR_ATTRIBUTE)["Color"]
+    else:
+        colour = node("TexImage", image=image)["Color"]
+    matte = node("BsdfDiffuse", colour)[0]
+    gloss = node("BsdfAnisotropic", (1, 1, 1, 1), finish.roughness, distribution="GGX")[0]
+
+    # Blender's Fresnel node would turn a face that is seen from behind into a mirror.
+    grazing = node("Math", node("LayerWeight")["Facing"], 5.0, operation="POWER")[0]
+    head_on = 0.08 * finish.specular
+    reflectance = node("Math", grazing, 1 - head_on, head_on, operation="MULTIPLY_ADD")[0]
+    node("OutputMaterial", node("MixShader", reflectance, matte, gloss)[0])
