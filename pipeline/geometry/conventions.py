@@ -8,3 +8,6 @@ MESHING_BOX = 1.7
 
 #: F-score thresholds, in percent of the side of the unit cube.
 THRESHOLDS = (0.5, 1, 2, 5, 10, 20)
+
+#: The mesh files that can be read.
+MESH_SUFFIXES = (".obj", ".off", ".ply", ".stl", ".glb")

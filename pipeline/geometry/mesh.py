@@ -12,11 +12,10 @@ import trimesh
 
 from pipeline.errors import MeshError, UserError
 from pipeline.geometry import limits
+from pipeline.geometry.conventions import MESH_SUFFIXES
 from pipeline.geometry.model import Model
 from pipeline.geometry.obj import read_obj
 from pipeline.geometry.scenes import read_scene
-
-MESH_SUFFIXES = (".obj", ".off", ".ply", ".stl", ".glb")
 
 # Height over length. Corners on one line still leave about 1e-16, from rounding.
 _THINNEST_FACE = 1e-12

@@ -1,0 +1,23 @@
+# Each of these can also be given as `--config key=value`. docs/settings.md lists the deeper ones.
+
+# test (minutes), demo (half an hour on a laptop) or paper (weeks on GPUs).
+preset: demo
+
+# ShapeNetCore, or one folder of meshes per class. Empty: the built-in corpus.
+meshes:
+
+# A published split file or folder. Empty: 70/10/20 by object id.
+split:
+
+# CIFAR-100, iNaturalist-2019, or train/ and test/ with a folder per class.
+# Empty: the renders (demo), or a download of CIFAR-100 (paper).
+images:
+
+# A folder of photographs to go behind the renders. Empty: generated ones.
+backgrounds:
+
+# How many times each run is repeated. Empty: 1 (demo) or 3 (paper).
+seeds:
+
+# The output folder. Empty: results/<preset>.
+results:

@@ -1,0 +1,190 @@
+"""The one training loop, and the network and optimiser that it works on."""
+
+import copy
+import logging
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
+
+from pipeline.errors import UserError
+from pipeline.learning.data import TrainingBatches, stack
+from pipeline.learning.hardware import Batch, Hardware
+from pipeline.learning.tasks.base import Loss, Task
+from pipeline.progress import progress
+from pipeline.seeding import stable_seed
+from pipeline.settings.recipes import Recipe
+from pipeline.store.objects import Item
+
+log = logging.getLogger(__name__)
+WARM_UP = 0.05
+"""The share of an exposure over which a decaying learning rate first rises."""
+CHECK_EVERY = 100
+"""Steps between looks at the loss, each of which makes a GPU wait."""
+VALIDATIONS = 20
+"""Per exposure, when the best weights are wanted."""
+
+
+@dataclass(frozen=True)
+class Exposure:
+    """One increment of data."""
+
+    number: int
+    classes: tuple[str, ...]
+    seen: tuple[str, ...]
+    """Every class taught so far, these included, in order of arrival."""
+    items: list[Item]
+    """The training items of `classes`."""
+
+    @property
+    def old(self) -> tuple[str, ...]:
+        """The classes that were taught before, and are not taught now."""
+        return tuple(name for name in self.seen if name not in self.classes)
+
+
+class Learner:
+    """A task's network as it passes through the exposures of one seed."""
+
+    def __init__(self, task: Task, seed: int, hardware: Hardware) -> None:
+        self.task, self.seed, self.hardware = task, seed, hardware
+        self.scoring_batch = max(task.run.recipe.batch_size, 64)
+        self.exposure = Exposure(0, (), (), [])
+        self.best: dict[str, Tensor] | None = None
+        """The current exposure's best weights on validation, if the recipe asks for them."""
+        self.reset()
+
+    def reset(self) -> None:
+        """Start again from untrained weights."""
+        torch.manual_seed(stable_seed("weights", self.seed, self.exposure.number))
+        self.network = self.task.network().to(self.hardware.device)
+        self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._adam: dict[str, Any] | None = None
+        if self.exposure.seen:
+            self.task.announce(self.network, self.exposure.seen)
+
+    def begin(self, exposure: Exposure) -> None:
+        self.exposure, self.best = exposure, None
+        self.task.announce(self.network, exposure.seen)
+
+    def fit(
+        self, items: Sequence[Item], loss: Loss | None = None, phase: str = "train", **changes: Any
+    ) -> None:
+        """Train on `items`, by the task's loss and the run's recipe unless told otherwise."""
+        if not items:  # every object of the exposure was skipped
+            return
+        recipe, loss = self.task.run.recipe.but(**changes), loss or self.task.loss
+        label = f"exposure {self.exposure.number}, {phase}"
+        batches = TrainingBatches(
+            self.task.sample,
+            items,
+            stable_seed(self.seed, self.exposure.number, phase),
+            batch_size=recipe.batch_size,
+            epochs=recipe.epochs,
+            min_steps=recipe.min_steps,
+        )
+        loader = DataLoader(
+            batches,
+            batch_size=None,
+            num_workers=self.hardware.loader_workers,
+            pin_memory=self.hardware.device == "cuda",
+        )
+        optimiser, steps = self._optimiser(recipe), len(batches)
+        validation = self._validation_items() if recipe.scored == "best" else []
+        lowest, recent = math.inf, []
+        self.network.train()
+        for step, loaded in enumerate(progress(loader, steps, label), 1):
+            optimiser.param_groups[0]["lr"] = learning_rate(recipe, step, steps)
+            batch = self.task.prepare(self.hardware.send(loaded))
+            with self.hardware.autocast():
+                value = loss(self.network, batch)
+            optimiser.zero_grad()
+            value.backward()
+            optimiser.step()
+            recent.append(value.detach())
+            if step % CHECK_EVERY == 0 or step == steps:
+                _check(torch.stack(recent).mean().item(), f"{label}, step {step} of {steps}")
+                recent.clear()
+            if validation and (steps - step) % math.ceil(steps / VALIDATIONS) == 0:
+                if (current := self._mean_loss(validation)) < lowest:
+                    lowest, self.best = current, copy.deepcopy(self.network.state_dict())
+                self.network.train()
+        if recipe.optimiser == "adam":
+            self._adam = optimiser.state_dict()
+
+    def batches(self, items: Sequence[Item]) -> Iterator[tuple[Sequence[Item], Batch]]:
+        """The items' fixed samples, prepared, with the network in evaluation mode."""
+        self.network.eval()
+        for start in range(0, len(items), self.scoring_batch):
+            chunk = items[start : start + self.scoring_batch]
+            samples = stack([self.task.sample(item, None) for item in chunk])
+            yield chunk, self.task.prepare(self.hardware.send(samples))
+
+    @torch.no_grad()
+    def apply(self, function: Callable[[Tensor], Tensor], items: Sequence[Item]) -> Tensor:
+        """`function` of each item's input alone, which holds no label."""
+        return torch.cat([function(batch["input"]) for _, batch in self.batches(items)])
+
+    def features(self, items: Sequence[Item]) -> Tensor:
+        """The encoder's output, (len(items), features)."""
+        return self.apply(self.network.get_submodule("encoder"), items)
+
+    def snapshot(self) -> nn.Module:
+        """A frozen copy of the network as it is now."""
+        return copy.deepcopy(self.network).eval().requires_grad_(False)
+
+    @contextmanager
+    def as_scored(self) -> Iterator[None]:
+        """Put the best weights on validation, if there are any, in place of the latest."""
+        latest = self.network
+        if self.best:
+            self.network = self.snapshot()
+            self.network.load_state_dict(self.best)
+        try:
+            yield
+        finally:
+            self.network = latest
+
+    def state(self) -> dict[str, Any]:
+        return {"network": self.network.state_dict(), "adam": self._adam, "best": self.best}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.network.load_state_dict(state["network"])
+        self._adam, self.best = state["adam"], state["best"]
+
+    def _optimiser(self, recipe: Recipe) -> torch.optim.Optimizer:
+        parameters, decay = self.network.parameters(), recipe.weight_decay
+        if recipe.optimiser == "sgd":
+            return torch.optim.SGD(parameters, momentum=0.9, weight_decay=decay, foreach=True)
+        adam = torch.optim.Adam(parameters, weight_decay=decay, fused=True)
+        if self._adam:
+            adam.load_state_dict(self._adam)
+        return adam
+
+    def _validation_items(self) -> list[Item]:
+        return [
+            item for name in self.exposure.classes for item in self.task.data.items(name, "val")
+        ]
+
+    @torch.no_grad()
+    def _mean_loss(self, items: Sequence[Item]) -> float:
+        sums = [len(chunk) * self.task.loss(self.network, b) for chunk, b in self.batches(items)]
+        return float(sum(sums)) / len(items)
+
+
+def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
+    """At step 1, 2, ... `steps` of an exposure."""
+    if recipe.decay == "none":
+        return recipe.learning_rate
+    rise = min(1, step / (WARM_UP * steps))
+    return recipe.learning_rate * rise * (1 + math.cos(math.pi * (step - 1) / steps)) / 2
+
+
+def _check(loss: float, where: str) -> None:
+    log.debug("%s: loss %.5f", where, loss)
+    if not math.isfinite(loss):
+        raise UserError(f"The loss became {loss} ({where}); try a lower learning_rate")

@@ -1,0 +1,21 @@
+"""The continual-learning methods that a run can name."""
+
+from pipeline.learning.methods.base import FineTuning
+from pipeline.learning.methods.bic import BiasCorrection
+from pipeline.learning.methods.e2eil import EndToEnd
+from pipeline.learning.methods.icarl import ICaRL
+from pipeline.learning.methods.nearest_mean import NearestMean
+from pipeline.learning.methods.replay import GDumb, GSmart, WithExemplars
+from pipeline.learning.methods.yass import Yass
+
+METHODS: dict[str, type[FineTuning]] = {
+    "fine-tuning": FineTuning,
+    "exemplars": WithExemplars,
+    "gsmart": GSmart,
+    "gdumb": GDumb,
+    "yass": Yass,
+    "icarl": ICaRL,
+    "e2eil": EndToEnd,
+    "bic": BiasCorrection,
+    "nearest-mean": NearestMean,
+}

@@ -1,0 +1,43 @@
+"""End-to-end incremental learning (Castro et al., 2018): distillation, then balanced epochs."""
+
+from collections.abc import Sequence
+
+from torch import Tensor, nn
+
+from pipeline.learning.hardware import Batch
+from pipeline.learning.learner import Exposure
+from pipeline.learning.methods.base import FineTuning
+from pipeline.learning.methods.distillation import columns, distillation_loss
+from pipeline.learning.tasks.base import Loss
+
+BALANCED_RATE = 0.5
+"""The balanced epochs' share of the learning rate."""
+
+
+class EndToEnd(FineTuning):
+    herding = True
+
+    def learn(self, exposure: Exposure) -> None:
+        if not exposure.old:
+            self.learner.fit(exposure.items)
+            self.remember(exposure)
+            return
+        self.learner.fit(self.with_exemplars(exposure), self.cross_distilled(exposure.old))
+        self.remember(exposure)
+        # The memory holds equally many of each class. The new classes are now distilled as well,
+        # so that they lose nothing by the samples that were dropped.
+        rate = BALANCED_RATE * self.task.recipe.learning_rate
+        loss = self.cross_distilled(exposure.old, exposure.classes)
+        self.learner.fit(self.memory.items(), loss, "balance", learning_rate=rate)
+
+    def cross_distilled(self, *groups: Sequence[str]) -> Loss:
+        """Cross-entropy, plus distillation within each group from the network as it is now."""
+        teacher = self.learner.snapshot()
+        distilled = [columns(self, group) for group in groups]
+
+        def loss(network: nn.Module, batch: Batch) -> Tensor:
+            logits, taught = network(batch["input"]), teacher(batch["input"])
+            kept = sum(distillation_loss(logits[:, group], taught[:, group]) for group in distilled)
+            return self.task.cross_entropy(logits, batch["label"]) + kept
+
+        return loss

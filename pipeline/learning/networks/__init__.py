@@ -1,0 +1,1 @@
+"""The networks, at any size. Each takes its sizes from a recipe."""

@@ -1,0 +1,22 @@
+"""An image classifier whose classes arrive over time."""
+
+import torch
+from torch import Tensor, nn
+
+from pipeline.learning.networks.precision import ExactLinear
+from pipeline.learning.networks.resnet import ResNet
+
+
+class Classifier(nn.Module):
+    """Images to logits (B, classes). A class that has not been seen yet has logit -inf."""
+
+    seen: Tensor
+
+    def __init__(self, encoder: ResNet, classes: int) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.head = ExactLinear(encoder.features, classes)
+        self.register_buffer("seen", torch.ones(classes, dtype=torch.bool))
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.head(self.encoder(images)).masked_fill(~self.seen, -torch.inf)

@@ -1,0 +1,97 @@
+"""Decoders that give a field's value at query points."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pipeline.learning.networks.precision import ExactLinear, lowered
+
+
+class ConditionalNormReLU(nn.BatchNorm1d):
+    """Batch norm whose scale and shift come from each object's code, then ReLU."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__(width, affine=False)
+
+    def forward(self, x: Tensor, scale: Tensor, shift: Tensor) -> Tensor:  # type: ignore[override]
+        """`x` is (B, N, width); `scale` and `shift` are (B, 1, width)."""
+        if self.training:
+            x = super().forward(x.flatten(0, 1)).view_as(x)
+        else:  # fixed statistics fold into the scale and shift, which saves a pass over the points
+            assert self.running_mean is not None and self.running_var is not None
+            scale = scale * torch.rsqrt(self.running_var + self.eps)
+            shift = shift - self.running_mean * scale
+        return torch.addcmul(shift.to(x.dtype), x, scale.to(x.dtype)).relu_()
+
+
+class ConditionalDecoder(nn.Module):
+    """OccNet's decoder: pre-activation residual blocks, conditioned on one code per object."""
+
+    def __init__(self, code: int, width: int, blocks: int) -> None:
+        super().__init__()
+        self.lift = ExactLinear(3, width)
+        self.norms = nn.ModuleList(ConditionalNormReLU(width) for _ in range(2 * blocks + 1))
+        # Batch norm would cancel these layers' biases.
+        self.layers = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(2 * blocks))
+        self.modulation = nn.Linear(code, 2 * width * len(self.norms))
+        self.out = ExactLinear(width, 1)
+        for start_at_zero in (self.modulation, *self.layers[1::2]):
+            for parameter in start_at_zero.parameters():
+                nn.init.zeros_(parameter)
+
+    def forward(self, code: Tensor, points: Tensor) -> Tensor:
+        """Codes (B, code) and points (B, N, 3) to values (B, N)."""
+        scales, shifts = self.modulation(code).view(len(code), 2, len(self.norms), 1, -1).unbind(1)
+        conditions = list(zip((1 + scales).unbind(1), shifts.unbind(1), strict=True))
+        x = lowered(self.lift(points))
+        for i in range(0, len(self.layers), 2):
+            hidden = self.layers[i](self.norms[i](x, *conditions[i]))
+            x = x + self.layers[i + 1](self.norms[i + 1](hidden, *conditions[i + 1]))
+        return self.out(self.norms[-1](x, *conditions[-1])).squeeze(-1)
+
+
+class ResidualMLP(nn.Module):
+    """A pre-activation residual block without normalisation."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.first = nn.Linear(inputs, outputs)
+        self.second = nn.Linear(outputs, outputs)
+        self.skip = nn.Linear(inputs, outputs, bias=False) if inputs != outputs else nn.Identity()
+        nn.init.zeros_(self.second.weight)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.skip(x) + self.second(self.first(x.relu()).relu_())
+
+
+class PlaneDecoder(nn.Module):
+    """ConvOccNet's decoder: each query looks up its own features on the xz plane."""
+
+    def __init__(self, code: int, width: int, blocks: int, side: float) -> None:
+        super().__init__()
+        self.side = side
+        self.lift = ExactLinear(3, width)
+        self.conditions = nn.ModuleList(nn.Linear(code, width) for _ in range(blocks))
+        self.blocks = nn.ModuleList(ResidualMLP(width, width) for _ in range(blocks))
+        self.out = ExactLinear(width, 1)
+
+    def forward(self, plane: Tensor, points: Tensor) -> Tensor:
+        """Planes (B, code, z, x) and points (B, N, 3) to values (B, N)."""
+        where = points[:, None, :, ::2] * (2 / self.side)
+        local = F.grid_sample(plane.float(), where, padding_mode="border", align_corners=False)
+        local = lowered(local.squeeze(2).transpose(1, 2)).contiguous()
+        x = lowered(self.lift(points))
+        for condition, block in zip(self.conditions, self.blocks, strict=True):
+            x = block(x + condition(local))
+        return self.out(x.relu()).squeeze(-1)
+
+
+class FieldNetwork(nn.Module):
+    """SDFNet, OccNet and their variants: an encoder, and a decoder that its output conditions."""
+
+    def __init__(self, encoder: nn.Module, decoder: nn.Module) -> None:
+        super().__init__()
+        self.encoder, self.decoder = encoder, decoder
+
+    def forward(self, inputs: Tensor, points: Tensor) -> Tensor:
+        return self.decoder(self.encoder(inputs), points)

@@ -1,0 +1,73 @@
+"""ResNet (He et al., 2016) with basic blocks, named so that published ImageNet weights load."""
+
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pipeline.errors import UserError
+from pipeline.learning.networks.precision import ExactConv, lowered
+from pipeline.settings.recipes import ResNetSize
+
+
+class BasicBlock(nn.Module):
+    def __init__(self, inputs: int, outputs: int, stride: int = 1) -> None:
+        super().__init__()
+        self.conv1 = nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False)
+        self.bn1 = nn.BatchNorm2d(outputs)
+        self.conv2 = nn.Conv2d(outputs, outputs, 3, 1, 1, bias=False)
+        self.bn2 = nn.BatchNorm2d(outputs)
+        self.downsample: nn.Module = nn.Identity()
+        if stride != 1 or inputs != outputs:
+            projection = nn.Conv2d(inputs, outputs, 1, stride, bias=False)
+            self.downsample = nn.Sequential(projection, nn.BatchNorm2d(outputs))
+
+    def forward(self, x: Tensor) -> Tensor:
+        residual = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_()))
+        return residual.add_(self.downsample(x)).relu_()
+
+
+class ResNet(nn.Module):
+    """Images (B, channels, S, S) to features (B, features)."""
+
+    def __init__(self, size: ResNetSize, channels: int = 3) -> None:
+        super().__init__()
+        self.size = size
+        self.pools = size.stem == 4
+        kernel, stride = (7, 2) if self.pools else (size.stem // 2 * 2 + 3, size.stem)
+        self.conv1 = ExactConv(channels, size.width, kernel, stride, kernel // 2, bias=False)
+        self.bn1 = nn.BatchNorm2d(size.width)
+        self.widths = [size.width] + [size.width * 2**stage for stage in range(len(size.blocks))]
+        for stage, blocks in enumerate(size.blocks, 1):
+            inputs, width = self.widths[stage - 1 : stage + 1]
+            first = BasicBlock(inputs, width, stride=min(stage, 2))
+            rest = (BasicBlock(width, width) for _ in range(blocks - 1))
+            self.add_module(f"layer{stage}", nn.Sequential(first, *rest))
+        self.features = self.widths[-1] * size.grid**2
+
+    def pyramid(self, images: Tensor) -> list[Tensor]:
+        """The stem's feature map and each stage's, with `widths` channels."""
+        images = images.contiguous(memory_format=torch.channels_last)
+        maps = [lowered(self.bn1(self.conv1(images)).relu_())]
+        x = F.max_pool2d(maps[0], 3, 2, 1) if self.pools else maps[0]
+        for stage in range(1, len(self.widths)):
+            x = self.get_submodule(f"layer{stage}")(x)
+            maps.append(x)
+        return maps
+
+    def forward(self, images: Tensor) -> Tensor:
+        return F.adaptive_avg_pool2d(self.pyramid(images)[-1], self.size.grid).flatten(1)
+
+    def load_imagenet(self, path: Path) -> None:
+        from safetensors import SafetensorError
+        from safetensors.torch import load_file
+
+        try:
+            weights = {k: v for k, v in load_file(path).items() if not k.startswith("fc.")}
+            self.load_state_dict(weights)
+        except (RuntimeError, SafetensorError):
+            raise UserError(
+                f"{self.size.weights} does not hold the weights of a ResNet "
+                f"with blocks {list(self.size.blocks)}, in the safetensors format"
+            ) from None

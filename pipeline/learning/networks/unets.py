@@ -1,0 +1,92 @@
+"""Networks from a picture to a picture."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pipeline.learning.networks.precision import ExactConv, lowered
+from pipeline.learning.networks.resnet import BasicBlock, ResNet
+
+
+class UNet(nn.Module):
+    """Ronneberger et al. (2015), keeping the size and the channels of its input."""
+
+    def __init__(self, channels: int, filters: int, levels: int) -> None:
+        super().__init__()
+        widths = [filters * 2**level for level in range(levels)]
+        rising = list(pairwise(reversed(widths)))
+        self.down = nn.ModuleList(_two_convs(*pair) for pair in pairwise([channels, *widths]))
+        self.enlarge = nn.ModuleList(nn.ConvTranspose2d(a, b, 2, 2) for a, b in rising)
+        self.up = nn.ModuleList(_two_convs(a, b) for a, b in rising)
+        self.out = nn.Conv2d(filters, channels, 1)
+
+    def forward(self, x: Tensor) -> Tensor:
+        skips = [self.down[0](x)]
+        for down in self.down[1:]:
+            skips.append(down(F.max_pool2d(skips[-1], 2)))
+        x = skips.pop()
+        for enlarge, up in zip(self.enlarge, self.up, strict=True):
+            x = up(torch.cat([enlarge(x), skips.pop()], dim=1))
+        return self.out(x)
+
+
+def _two_convs(inputs: int, outputs: int) -> nn.Sequential:
+    first, second = (nn.Conv2d(n, outputs, 3, padding=1) for n in (inputs, outputs))
+    return nn.Sequential(first, nn.ReLU(inplace=True), second, nn.ReLU(inplace=True))
+
+
+class UResNet(nn.Module):
+    """MarrNet's sketch estimator: one ResNet encoder, and a decoder for each named output."""
+
+    def __init__(self, encoder: ResNet, outputs: Mapping[str, int]) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.decoders = nn.ModuleDict(
+            {name: _UpDecoder(encoder, channels) for name, channels in outputs.items()}
+        )
+
+    def forward(self, images: Tensor) -> dict[str, Tensor]:
+        pyramid = self.encoder.pyramid(images)
+        return {name: decode(pyramid, images.shape[-1]) for name, decode in self.decoders.items()}
+
+
+class _UpDecoder(nn.Module):
+    """Residual blocks that each enlarge their input and join it with the encoder's map."""
+
+    def __init__(self, encoder: ResNet, channels: int) -> None:
+        super().__init__()
+        # Without pooling, the stem's map is no finer than the first stage's.
+        self.finest = 0 if encoder.pools else 1
+        widths = encoder.widths[self.finest :][::-1]
+        self.blocks = nn.ModuleList(BasicBlock(a + b, b) for a, b in pairwise(widths))
+        self.enlargement = 2 if encoder.pools else encoder.size.stem
+        self.out = ExactConv(widths[-1], channels * self.enlargement**2, 3, padding=1)
+
+    def forward(self, pyramid: list[Tensor], size: int) -> Tensor:
+        x, *skips = pyramid[self.finest :][::-1]
+        for block, skip in zip(self.blocks, skips, strict=True):
+            x = block(torch.cat([F.interpolate(x, skip.shape[-2:]), skip], dim=1))
+        return F.pixel_shuffle(self.out(x), self.enlargement)[..., :size, :size]
+
+
+class ConvAutoencoder(nn.Module):
+    """Four convolutions with pooling, and four transposed ones. Images in and out are in 0-1."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first = ExactConv(3, channels, 3, padding=1)
+        self.down = nn.ModuleList(nn.Conv2d(channels, channels, 3, padding=1) for _ in range(3))
+        self.up = nn.ModuleList(nn.ConvTranspose2d(channels, channels, 4, 2, 1) for _ in range(3))
+        self.last = nn.ConvTranspose2d(channels, 3, 4, 2, 1)
+
+    def forward(self, images: Tensor) -> Tensor:
+        x = F.max_pool2d(lowered(self.first(images - 0.5)).relu_(), 2)
+        for down in self.down:
+            x = F.max_pool2d(down(x).relu_(), 2)
+        for up in self.up:
+            x = up(x).relu_()
+        with torch.autocast(x.device.type, enabled=False):
+            return self.last(x.float()).sigmoid()

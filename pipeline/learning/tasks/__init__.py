@@ -1,0 +1,17 @@
+"""The tasks that a run can name."""
+
+from pipeline.learning.tasks.base import Task
+from pipeline.learning.tasks.images import Classification, FrozenFeatures, ImageAutoencoding
+from pipeline.learning.tasks.maps import MapPrediction
+from pipeline.learning.tasks.shapes import CloudAutoencoding, CloudField, PlaneField, ViewField
+
+TASKS: dict[str, type[Task]] = {
+    "view-field": ViewField,
+    "cloud-field": CloudField,
+    "plane-field": PlaneField,
+    "cloud-autoencoder": CloudAutoencoding,
+    "maps": MapPrediction,
+    "image-autoencoder": ImageAutoencoding,
+    "classification": Classification,
+    "frozen-features": FrozenFeatures,
+}

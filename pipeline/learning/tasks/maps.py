@@ -1,0 +1,65 @@
+"""Depth, normals and silhouettes from RGB (section 4.2 and supplement C)."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pipeline.corpus.views import scored_view
+from pipeline.geometry.depth import relative_depth
+from pipeline.learning import inputs
+from pipeline.learning.data import Rng, Sample
+from pipeline.learning.hardware import Batch
+from pipeline.learning.metrics import depth_accuracy, iou, normal_accuracy
+from pipeline.learning.networks.unets import UResNet
+from pipeline.learning.tasks.base import BatchScores, Predictor, Task
+from pipeline.store.objects import Item
+
+CHANNELS = {"depth": 1, "normals": 3, "silhouette": 1}
+
+
+class MapPrediction(Task):
+    """U-ResNet18, with a decoder for each of the run's outputs."""
+
+    def network(self) -> nn.Module:
+        outputs = {name: CHANNELS[name] for name in self.run.outputs}
+        return UResNet(self.resnet(self.recipe.encoder), outputs)
+
+    def sample(self, item: Item, rng: Rng) -> Sample:
+        views = self.data.index.views
+        view = int(rng.integers(views)) if rng else scored_view(*item, views)
+        names = sorted({*self.run.outputs, "silhouette"})
+        targets = {name: self.data.read("sketch", item, name, view) for name in names}
+        if "depth" in targets:
+            targets["depth"] = relative_depth(targets["depth"])
+        return self.data.render(item, view, rng) | targets
+
+    def prepare(self, batch: Batch) -> Batch:
+        size = self.recipe.encoder.input_size
+        maps = {name: inputs.planes(batch[name], size) for name in CHANNELS if name in batch}
+        return maps | {"input": inputs.standardised(inputs.picture(batch, size))}
+
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        mask, losses = batch["silhouette"], []
+        for name, predicted in network(batch["input"]).items():
+            if name == "silhouette":
+                losses.append(F.binary_cross_entropy_with_logits(predicted, mask))
+            else:
+                errors = (predicted - batch[name]).square() * mask
+                losses.append(errors.sum() / mask.sum().clamp(min=1))
+        return torch.stack(losses).sum()
+
+    def score(
+        self, predictor: Predictor, batch: Batch, items: Sequence[Item], final: bool
+    ) -> BatchScores:
+        predicted, mask, values = predictor(batch["input"]), batch["silhouette"] > 0, {}
+        if "depth" in predicted:
+            values["depth_accuracy"] = depth_accuracy(predicted["depth"], batch["depth"], mask)
+        if "normals" in predicted:
+            values["normal_accuracy"] = normal_accuracy(
+                predicted["normals"], batch["normals"], mask
+            )
+        if "silhouette" in predicted:
+            values["iou"] = iou(predicted["silhouette"] > 0, mask)
+        return BatchScores({name: value.cpu().numpy() for name, value in values.items()})

@@ -1,0 +1,189 @@
+"""3D shape from one view or from a point cloud (section 4.1)."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from pipeline.corpus.views import object_poses, scored_view
+from pipeline.geometry.conventions import SURFACE_LEVEL
+from pipeline.learning import inputs
+from pipeline.learning.data import Rng, Sample
+from pipeline.learning.hardware import Batch
+from pipeline.learning.networks.clouds import PLANE_SIDE, CloudAutoencoder, PlaneEncoder, PointNet
+from pipeline.learning.networks.decoders import ConditionalDecoder, FieldNetwork, PlaneDecoder
+from pipeline.learning.tasks.base import BatchScores, Predictor, Task
+from pipeline.seeding import generator
+from pipeline.store.objects import Item
+
+NEAR_SURFACE, NEAR_WEIGHT = 0.01, 4.0
+QUERY_CHUNK = {"cpu": 2048, "cuda": 1 << 18}
+"""Points decoded at once: on a CPU, few enough for their features to stay in its cache."""
+_poses = cache(object_poses)
+
+
+class ShapeTask(Task):
+    """Reads an object's input in one pose, and scores a predicted shape against its surface."""
+
+    @abstractmethod
+    def shapes(self, network: Predictor, inputs: Tensor) -> Iterator[Any]:
+        """Each input's predicted mesh or point array, in the run's frame."""
+
+    def sample(self, item: Item, rng: Rng) -> Sample:
+        views = self.data.index.views
+        view = int(rng.integers(views)) if rng else scored_view(*item, views)
+        pose = _poses(*item, views)[view] if self.run.frame == "vc" else np.eye(3, dtype="f4")
+        if self.run.input == "2.5d":
+            seen = {
+                name: self.data.read("sketch", item, name, view) for name in ("depth", "normals")
+            }
+        elif self.run.input == "rgb":
+            seen = self.data.render(item, view, rng)
+        else:
+            part = self.data.window(item, "surface_points", self.recipe.cloud, rng)
+            seen = {"cloud": self.data.read("sdf", item, "surface_points", part)}
+        return seen | {"pose": pose}
+
+    def prepare(self, batch: Batch) -> Batch:
+        return batch | {"input": self.input(batch)}
+
+    def input(self, batch: Batch) -> Tensor:
+        if self.run.input == "points":
+            return batch["cloud"].float() @ batch["pose"].mT
+        size = self.recipe.encoder.input_size
+        if self.run.input == "rgb":
+            return inputs.standardised(inputs.picture(batch, size))
+        return inputs.sketch_input(batch, size, self.recipe.background_depth)
+
+    def score(
+        self, predictor: Predictor, batch: Batch, items: Sequence[Item], final: bool
+    ) -> BatchScores:
+        from pipeline.geometry.scores import score_prediction  # training jobs never need it
+
+        scoring, rows, shapes = self.scoring, [], []
+        predictions = self.shapes(predictor, batch["input"])
+        for item, pose, shape in zip(items, batch["pose"].cpu().numpy(), predictions, strict=True):
+            points, normals = (
+                self.data.read("sdf", item, name).astype("f4") @ pose.T
+                for name in ("surface_points", "surface_normals")
+            )
+            rows.append(
+                score_prediction(
+                    shape,
+                    points,
+                    normals,
+                    generator("score", *item),
+                    samples=scoring.samples,
+                    thresholds=scoring.thresholds,
+                    scaling=scoring.scaling,
+                    full=final or scoring.chamfer == "always",
+                )
+            )
+            is_cloud = isinstance(shape, np.ndarray)
+            shapes.append((shape, np.empty((0, 3))) if is_cloud else (shape.vertices, shape.faces))
+        return BatchScores(
+            {name: np.array([row[name] for row in rows]) for name in rows[0]}, shapes
+        )
+
+
+class FieldTask(ShapeTask):
+    """Predicts signed distance, or occupancy, at query points."""
+
+    @property
+    def occupancy(self) -> bool:
+        return self.run.outputs == ("occupancy",)
+
+    def sample(self, item: Item, rng: Rng) -> Sample:
+        part = self.data.window(item, "sdf", self.recipe.queries, rng)
+        targets = {name: self.data.read("sdf", item, name, part) for name in ("points", "sdf")}
+        return super().sample(item, rng) | targets
+
+    def prepare(self, batch: Batch) -> Batch:
+        return super().prepare(batch) | {"points": batch["points"] @ batch["pose"].mT}
+
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        predicted, sdf = network(batch["input"], batch["points"]), batch["sdf"]
+        if self.occupancy:
+            return F.binary_cross_entropy_with_logits(predicted, (sdf <= SURFACE_LEVEL).float())
+        weights = torch.where(sdf.abs() <= NEAR_SURFACE, NEAR_WEIGHT, 1.0)
+        return (weights * (predicted - sdf).abs()).mean()
+
+    def shapes(self, network: Predictor, inputs: Tensor) -> Iterator[Any]:
+        from pipeline.geometry.mise import extract_mesh
+
+        # MISE takes the inside to lie below the level, so occupancy logits change sign.
+        probability = self.scoring.occupancy_level
+        sign, level = (-1, math.log(1 / probability - 1)) if self.occupancy else (1, SURFACE_LEVEL)
+
+        def field(code: Tensor, points: np.ndarray) -> np.ndarray:
+            chunks = torch.from_numpy(points).to(code.device).split(QUERY_CHUNK[code.device.type])
+            values = torch.cat([network.decoder(code, chunk[None])[0] for chunk in chunks])
+            return sign * values.cpu().numpy()
+
+        for code in network.encoder(inputs).split(1):
+            yield extract_mesh(
+                partial(field, code),
+                level=level,
+                resolution=self.scoring.resolution,
+                refinements=self.scoring.refinements,
+            )
+
+
+class ViewField(FieldTask):
+    """SDFNet or OccNet from 2.5D or RGB."""
+
+    def network(self) -> nn.Module:
+        recipe = self.recipe
+        resnet = self.resnet(recipe.encoder, channels=4 if self.run.input == "2.5d" else 3)
+        encoder = nn.Sequential(resnet, nn.Linear(resnet.features, recipe.code))
+        return FieldNetwork(encoder, ConditionalDecoder(recipe.code, recipe.width, recipe.blocks))
+
+
+class CloudField(FieldTask):
+    """SDFNet or OccNet from a point cloud."""
+
+    def network(self) -> nn.Module:
+        recipe = self.recipe
+        decoder = ConditionalDecoder(recipe.code, recipe.width, recipe.blocks)
+        return FieldNetwork(PointNet(recipe.code, recipe.blocks), decoder)
+
+
+class PlaneField(FieldTask):
+    """ConvSDFNet or ConvOccNet."""
+
+    def network(self) -> nn.Module:
+        recipe = self.recipe
+        decoder = PlaneDecoder(recipe.code, recipe.width, recipe.blocks, PLANE_SIDE)
+        return FieldNetwork(PlaneEncoder(recipe), decoder)
+
+
+class CloudAutoencoding(ShapeTask):
+    """A point cloud from itself, by the Chamfer loss."""
+
+    def network(self) -> nn.Module:
+        return CloudAutoencoder(self.recipe)
+
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        return chamfer_loss(network(batch["input"]), batch["input"])
+
+    def shapes(self, network: Predictor, inputs: Tensor) -> Iterator[Any]:
+        return iter(network(inputs).cpu().numpy())
+
+
+def chamfer_loss(first: Tensor, second: Tensor) -> Tensor:
+    """The sum of both mean distances to the other cloud, averaged over a batch of (B, N, 3)."""
+
+    def mean_distance(points: Tensor, targets: Tensor) -> Tensor:
+        # Only the nearest pairs have a gradient, so the table of all pairs needs none.
+        with torch.no_grad(), torch.autocast(points.device.type, enabled=False):
+            lengths = targets.square().sum(-1)[:, None]
+            nearest = torch.baddbmm(lengths, points, targets.mT, alpha=-2).min(-1).indices
+        return (points - targets.take_along_dim(nearest[..., None], 1)).norm(dim=-1).mean()
+
+    return mean_distance(first, second) + mean_distance(second, first)

@@ -1,0 +1,63 @@
+"""The two figures that look into classifiers (supplements D and G)."""
+
+from pathlib import Path
+
+import numpy as np
+
+from pipeline.report import curves
+from pipeline.report.page import COLOURS, over_seeds, page, write_numbers
+from pipeline.settings.figures import Figure
+from pipeline.workflow.results import Results
+
+DRIFT = {
+    "cka": ("Similarity to the batch model", "RBF CKA"),
+    "visual_features": ("Visual-feature probe", "Accuracy on the batch model's features"),
+    "refitted_head": ("Head refitted on all classes", "Accuracy"),
+}
+
+
+def exemplar_shift(figure: Figure, results: Results, stem: Path) -> None:
+    sizes = [analysis.run.exemplars_per_class for analysis in figure.analyses]
+    shifts = [[seed["shift"] for seed in results.analysis(a)] for a in figure.analyses]
+    transfers = [
+        [matrix.backward_transfer for matrix in results.seeds(analysis.run, "accuracy")]
+        for analysis in figure.analyses
+    ]
+    series = {"Output distribution shift": shifts, "Backward transfer": transfers}
+    columns = []
+    with page(stem, figure.title, results.provenance(figure), 7.2, 3.3) as sheet:
+        for axes, colour, label in zip(sheet.subplots(1, 2), COLOURS, series, strict=False):
+            mean, spread = over_seeds(list(np.transpose(series[label])))
+            axes.errorbar(sizes, mean, np.nan_to_num(spread), color=colour, marker="o")
+            axes.set(xlabel="Exemplars per class", ylabel=label, xticks=sizes)
+            columns += [mean, spread]
+    header = "exemplars_per_class shift shift_std bwt bwt_std"
+    write_numbers(stem, header, zip(sizes, *columns, strict=True))
+
+
+def feature_drift(figure: Figure, results: Results, stem: Path) -> None:
+    (panel,) = figure.panels
+    measured = [results.analysis(analysis) for analysis in figure.analyses]
+    last = len(measured[0][0]["cka"]) - 1
+    encoder = figure.analyses[0].run.encoder
+    start = "ImageNet features" if encoder and encoder.weights else "Untrained features"
+    rows: list[curves.Row] = []
+    with page(stem, figure.title, results.provenance(figure), 7.4, 7) as sheet:
+        *probes, accuracy = sheet.subplots(2, 2).flat
+        for axes, (metric, (title, quantity)) in zip(probes, DRIFT.items(), strict=True):
+            for style, (curve, seeds) in enumerate(zip(panel.curves, measured, strict=True)):
+                mean, spread = over_seeds([seed[metric] for seed in seeds])
+                names = title, curve.label, curve.run.name, metric, "all"
+                rows += [(*names, n, mean[n], spread[n], np.nan) for n in range(len(mean))]
+                if curve.run.schedule.kind == "batch":
+                    curves.draw_batch(axes, last, mean[1], spread[1], curve.label, -1)
+                    axes.plot([1, last], [mean[0]] * 2, ":", color="black", label=start)
+                else:
+                    curves.draw_curve(axes, np.r_[np.nan, mean[1:]], spread, curve.label, style)
+            curves.label_axes(axes, title, quantity)
+            curves.from_zero(axes)
+        rows += curves.draw_panel(accuracy, panel, results)
+        accuracy.set_title("The classifier's own output")
+        curves.from_zero(accuracy)
+        sheet.legend(*probes[0].get_legend_handles_labels(), loc="outside right center")
+    write_numbers(stem, curves.COLUMNS, rows)

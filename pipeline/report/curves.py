@@ -1,0 +1,133 @@
+"""Scores over exposures."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from pipeline.report.page import COLOURS, MARKERS, over_seeds, page, signed, write_numbers
+from pipeline.settings.figures import Figure, Panel
+from pipeline.workflow.results import Results
+
+METRICS = {
+    "fscore@1": "FS@1",
+    "depth_accuracy": "Depth accuracy (ratio < 1.25)",
+    "normal_accuracy": "Normal accuracy (cosine > 0.9)",
+    "iou": "IoU",
+    "ssim": "(1 + SSIM) / 2",
+    "accuracy": "Accuracy",
+}
+CLASSES = {"seen": "Seen classes", "future": "Classes not yet seen", "held-out": "Held-out classes"}
+COLUMNS = "panel curve run metric classes exposure mean std bwt"
+Row = tuple[Any, ...]
+
+
+def learning_curves(figure: Figure, results: Results, stem: Path) -> None:
+    count = len(figure.panels)
+    legend_rows = max(len(panel.curves) for panel in figure.panels)
+    width, height = (7.2, 3.7) if count == 1 else (3.7 * count, 3.5 + 0.17 * legend_rows)
+    rows = []
+    with page(stem, figure.title, results.provenance(figure), width, height) as sheet:
+        alike = len({panel.metric for panel in figure.panels}) == 1
+        grid = sheet.subplots(1, count, squeeze=False, sharey=alike)
+        for axes, panel in zip(grid[0], figure.panels, strict=True):
+            rows += draw_panel(axes, panel, results)
+            legend(axes, panel, beside=count == 1)
+        for axes in grid[0]:
+            from_zero(axes)
+    write_numbers(stem, COLUMNS, rows)
+
+
+def draw_panel(axes: Axes, panel: Panel, results: Results) -> list[Row]:
+    """Draw each curve, with its BWT in its label, and return the numbers."""
+    scores = [results.seeds(curve.run, panel.metric) for curve in panel.curves]
+    last, rows = max(len(seeds[0].exposures) for seeds in scores), []
+    for index, (curve, seeds) in enumerate(zip(panel.curves, scores, strict=True)):
+        mean, spread = over_seeds([matrix.curve(panel.over) for matrix in seeds])
+        bwt = float(np.mean([matrix.backward_transfer for matrix in seeds]))
+        if curve.run.schedule.kind == "batch":
+            draw_batch(axes, last, mean[-1], spread[-1], curve.label, _twin(panel, index))
+        else:
+            shows_bwt = panel.over == "seen" and not np.isnan(bwt)
+            label = f"{curve.label} ({signed(bwt)})" if shows_bwt else curve.label
+            draw_curve(axes, mean, spread, label, _rank(panel, index))
+        names = panel.title, curve.label, curve.run.name, panel.metric, panel.over
+        rows += [(*names, n, mean[n], spread[n], bwt) for n in np.flatnonzero(~np.isnan(mean))]
+    label_axes(axes, panel.title, f"{METRICS[panel.metric]}\n{CLASSES[panel.over].lower()}")
+    return rows
+
+
+def draw_curve(axes: Axes, mean: np.ndarray, spread: np.ndarray, label: str, style: int) -> None:
+    """Values at exposure 0, 1, ..., with a band of one standard deviation over seeds."""
+    exposures, colour = np.arange(len(mean)), COLOURS[style % len(COLOURS)]
+    marker = MARKERS[style % len(MARKERS)] if len(mean) <= 21 else ""
+    axes.plot(exposures, mean, color=colour, marker=marker, label=label, clip_on=False)
+    axes.fill_between(exposures, mean - spread, mean + spread, color=colour, alpha=0.15, lw=0)
+
+
+def draw_batch(axes: Axes, at: int, mean: float, spread: float, label: str, style: int) -> None:
+    colour = COLOURS[style % len(COLOURS)]
+    axes.vlines(at, mean - spread, mean + spread, color=colour, linewidth=1)
+    axes.plot(at, mean, "*", ms=12, color=colour, mec="black", mew=0.6, label=label, clip_on=False)
+
+
+def label_axes(axes: Axes, title: str, quantity: str) -> None:
+    axes.set(title=title, xlabel="Exposure", ylabel=quantity)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+
+
+def from_zero(axes: Axes) -> None:
+    """Every score lies in 0-1, and an axis that starts above 0 would magnify small changes."""
+    highest = max(other.dataLim.y1 for other in axes.get_shared_y_axes().get_siblings(axes))
+    axes.set_ylim(0, min(1.0, max(0.05, 1.12 * highest)))
+
+
+def legend(axes: Axes, panel: Panel, *, beside: bool) -> None:
+    has_bwt = any(label.endswith(")") for label in axes.get_legend_handles_labels()[1])
+    place = ("center left", (1.02, 0.5)) if beside else ("upper center", (0.5, -0.2))
+    title = "Backward transfer in brackets" if has_bwt and panel.over == "seen" else None
+    axes.legend(loc=place[0], bbox_to_anchor=place[1], title=title, title_fontsize=7.5)  # type: ignore[call-overload]
+
+
+def _rank(panel: Panel, index: int) -> int:
+    return sum(curve.run.schedule.kind != "batch" for curve in panel.curves[:index])
+
+
+def _twin(panel: Panel, index: int) -> int:
+    """A batch run takes the colour of the continual run that differs from it only in schedule."""
+
+    def kind(position: int) -> Sequence[object]:
+        run = panel.curves[position].run
+        return run.task, run.input, run.outputs, run.frame, run.method
+
+    twins = [other for other in range(index) if kind(other) == kind(index)]
+    return _rank(panel, twins[0]) if twins else -1
+
+
+def class_curves(figure: Figure, results: Results, stem: Path) -> None:
+    """Three classes of the first seed, taught early, midway and late."""
+    (panel,) = figure.panels
+    matrix = results.seeds(panel.curves[0].run, panel.metric)[0]
+    first = matrix.first_taught.astype(int)
+    candidates = np.unique(first[first > 1] if first.max() > 3 else first)
+    chosen = candidates[np.unique(np.linspace(0, len(candidates) - 1, 3).round().astype(int))]
+    mean, rows = matrix.curve("all"), list[Row]()
+    provenance = f"{results.provenance(figure)} The first seed is shown."
+    with page(stem, figure.title, provenance, 7.2, 3.7) as sheet:
+        axes = sheet.subplots()
+        for style, taught in enumerate(chosen):
+            column = int(np.argmax(first == taught))
+            name, scores = matrix.classes[column], matrix.values[:, column]
+            draw_curve(axes, scores, np.zeros_like(scores), f"Class {name}", style)
+            axes.plot(taught, scores[taught], "o", ms=11, mfc="none", color=COLOURS[style])
+            rows += [(name, taught, n, value) for n, value in enumerate(scores)]
+        axes.plot([], [], "o", ms=9, mfc="none", color="black", label="When it is taught")
+        axes.plot(mean, ":", color="black", label="Mean of all classes")
+        rows += [("all classes", "", n, value) for n, value in enumerate(mean)]
+        label_axes(axes, panel.curves[0].label, METRICS[panel.metric])
+        from_zero(axes)
+        axes.legend(loc="center left", bbox_to_anchor=(1.02, 0.5))
+    write_numbers(stem, f"class taught exposure {panel.metric}", rows)

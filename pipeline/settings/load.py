@@ -1,0 +1,52 @@
+"""From a user's config to checked settings."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from pipeline.errors import UserError
+from pipeline.settings.schema import Settings
+
+PRESETS = Path(__file__).with_name("presets.yaml")
+
+
+def load_settings(config: Mapping[str, Any]) -> Settings:
+    """Lay `config` over its preset, which lies over the paper's values, and check the result."""
+    given = {key: value for key, value in config.items() if value not in (None, "")}
+    presets = yaml.safe_load(PRESETS.read_bytes())
+    preset = str(given.get("preset", "demo"))
+    if preset not in presets:
+        raise UserError(f"preset: '{preset}' is not one of {', '.join(presets)}")
+    paper = Settings(preset="paper", results=Path("results", preset).absolute()).model_dump()
+    values = _overlay(_overlay(paper, presets[preset]), given)
+    settings = Settings.checked(**values | {"preset": preset})
+    _check_paths(settings)
+    return settings
+
+
+def _overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        if not isinstance(merged.get(key), Mapping):
+            # Snakemake hands over nested `--config` values as text.
+            merged[str(key)] = None if value in ("null", "None", "") else value
+        elif value is not None:  # a heading whose keys are all commented out changes nothing
+            merged[key] = _overlay(merged[key], value) if isinstance(value, Mapping) else value
+    return merged
+
+
+def _check_paths(settings: Settings) -> None:
+    folders = [("meshes", settings.meshes), ("backgrounds", settings.backgrounds)]
+    others = [("split", settings.split), *(("images", path) for path in settings.images)]
+    for key, path in folders + others:
+        if path and not path.exists():
+            raise UserError(f"{key}: {path} does not exist")
+    nearest = next(path for path in (settings.results, *settings.results.parents) if path.exists())
+    for key, path in [*folders, ("results", nearest)]:
+        if path and not path.is_dir():
+            raise UserError(f"{key}: {path} is a file, and must be a folder")
+    for key, path in folders + others:
+        if path and settings.results.resolve().is_relative_to(path.resolve()):
+            raise UserError(f"results: must not lie inside {key} ({path}), or it would be input")

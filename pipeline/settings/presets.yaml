@@ -1,0 +1,85 @@
+# What each preset changes from the paper's settings, which are the defaults in schema.py.
+
+paper: {}
+
+demo:
+  seeds: 1
+  default_images: renders
+  corpus: {builtin_objects: 30, shard_size: 64}
+  views: {count: 16, size: 64}
+  rgb: {samples: 16, denoise: false}
+  sdf: {samples: 8192, surface_points: 30000, resolution: 192}
+  compute: {threads: 1}
+  scoring: {objects: 4, core_objects: 2, held_out_objects: 2, samples: 30000}
+  shape_experiments:
+    classes_per_exposure: 4
+    repeats: 3
+    repeated_classes_per_exposure: 3
+    repeated_epochs: 50
+    exemplars: 24
+  image_experiments:
+    classes_per_exposure: 4
+    exemplars: [80, 160, 320]
+    exemplars_per_class: [0, 4, 8, 12, 16, 20]
+    repeated_classes: 8
+    repeats: 3
+    repeated_exemplars: 160
+  sdfnet:
+    <<: &quick {learning_rate: 0.002, decay: cosine, batch_size: 32, exposures_per_job: 100}
+    epochs: 200
+    encoder: {input_size: 64, width: 16, blocks: [1, 1, 1], stem: 4, grid: 4}
+    background_depth: 3.75
+    code: 128
+    width: 96
+    blocks: 2
+    queries: 192
+  pointnet:
+    {<<: *quick, epochs: 100, cloud: 256, code: 64, width: 96, blocks: 2, queries: 192}
+  convnet:
+    {<<: *quick, epochs: 60, cloud: 256, code: 32, width: 64, blocks: 2, queries: 192,
+     plane: 16, levels: 3, filters: 16}
+  uresnet:
+    <<: *quick
+    epochs: 50
+    encoder: {input_size: 64, width: 16, blocks: [1, 1, 1], stem: 2, weights: null}
+  autoencoder: {<<: *quick, learning_rate: 0.005, epochs: 10}
+  classifier: &small_classifier
+    <<: *quick
+    learning_rate: 0.05
+    weight_decay: 0.0005
+    epochs: 4
+    gdumb_steps: 150
+    encoder: {input_size: 32, width: 16, blocks: [1, 1, 1], stem: 2, weights: null}
+  render_classifier: *small_classifier
+  imagenet_baseline: {weights: null}
+
+test:
+  seeds: 1
+  default_images: renders
+  corpus: {builtin_classes: 4, builtin_objects: 5}
+  views: {count: 3, size: 32}
+  rgb: {samples: 2, denoise: false}
+  sdf: {samples: 1024, surface_points: 2000, resolution: 64}
+  compute: {threads: 1}
+  scoring: {resolution: 8, refinements: 1, samples: 2000}
+  shape_experiments:
+    {classes_per_exposure: 2, repeats: 2, repeated_classes_per_exposure: 1, repeated_epochs: 4,
+     exemplars: 4, proxy_exemplars: 2}
+  image_experiments:
+    {classes_per_exposure: 2, exemplars: [4, 8, 8], exemplars_per_class: [0, 2], repeats: 2,
+     repeated_exemplars: 8, inaturalist_classes_per_exposure: 2, inaturalist_exemplars: 4}
+  sdfnet:
+    <<: &tiny
+      {learning_rate: 0.005, decay: cosine, epochs: 12, batch_size: 8, exposures_per_job: 100}
+    encoder: &tiny_encoder {input_size: 32, width: 8, blocks: [1, 1], grid: 2, weights: null}
+    code: 16
+    width: 32
+    blocks: 1
+    queries: 128
+  pointnet: &tiny_pointnet {<<: *tiny, cloud: 64, code: 16, width: 32, blocks: 1, queries: 128}
+  convnet: {<<: *tiny_pointnet, plane: 8, levels: 2, filters: 8}
+  uresnet: {<<: *tiny, encoder: *tiny_encoder}
+  autoencoder: {<<: *tiny, epochs: 2}
+  classifier: &tiny_classifier {<<: *tiny, epochs: 2, gdumb_steps: 4, encoder: *tiny_encoder}
+  render_classifier: *tiny_classifier
+  imagenet_baseline: {weights: null}

@@ -1,0 +1,153 @@
+"""How large each family of networks is, and how it is trained."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import model_validator as validator
+
+from pipeline.settings.section import Section
+
+
+class ResNetSize(Section):
+    """An image encoder. The defaults make a ResNet-18."""
+
+    input_size: int = Field(224, ge=16)
+    """Side of the image that the network sees, in pixels."""
+    width: PositiveInt = 64
+    """Channels of the first stage. Each later stage doubles them."""
+    blocks: tuple[PositiveInt, ...] = Field((2, 2, 2, 2), min_length=1)
+    """Residual blocks in each stage."""
+    stem: int = Field(4, ge=1, le=4)
+    """How many times the first layers shrink the image: 4 is ImageNet's stem, with pooling."""
+    grid: PositiveInt = 1
+    """The last feature map is averaged onto this many cells a side."""
+    weights: str | None = None
+    """ImageNet weights: a Hugging Face name or a `.safetensors` file. Empty means random."""
+
+    @validator(mode="after")
+    def _weights_fit(self) -> Self:
+        if self.weights and (self.width, self.stem, len(self.blocks)) != (64, 4, 4):
+            raise ValueError("ImageNet weights need width 64, stem 4 and four stages of blocks")
+        return self
+
+
+RESNET18 = ResNetSize(weights="timm/resnet18.a1_in1k")
+RESNET34 = ResNetSize(blocks=(3, 4, 6, 3), weights="timm/resnet34.a1_in1k")
+
+
+class Recipe(Section):
+    """What the training loop needs to know."""
+
+    optimiser: Literal["adam", "sgd"] = "adam"
+    """Adam's state is carried across exposures. SGD's momentum starts anew in each."""
+    learning_rate: PositiveFloat = 1e-4
+    """The peak, if it decays."""
+    decay: Literal["none", "cosine"] = "none"
+    """`cosine` warms up and then decays to zero within each exposure."""
+    weight_decay: NonNegativeFloat = 0
+    """L2 penalty on all weights."""
+    epochs: PositiveInt = 500
+    """Passes over an exposure's training items."""
+    min_steps: NonNegativeInt = 0
+    """Small exposures are repeated until they fill this many steps."""
+    batch_size: int = Field(64, ge=2)
+    """Items in one step."""
+    scored: Literal["last", "best"] = "last"
+    """Score the weights that the next exposure starts from, or the best by validation loss."""
+    exposures_per_job: PositiveInt = 1
+    """Consecutive exposures that share a job. It changes no result."""
+
+
+class FieldRecipe(Recipe):
+    """A network that gives an SDF or an occupancy at query points."""
+
+    code: PositiveInt = 256
+    """Length of the encoder's output."""
+    width: PositiveInt = 256
+    """Channels of the decoder."""
+    blocks: PositiveInt = 5
+    """Residual blocks of the decoder, and of PointNet where there is one."""
+    queries: PositiveInt = 2048
+    """SDF samples per object and step."""
+
+
+class ViewRecipe(FieldRecipe):
+    """SDFNet and OccNet from one view."""
+
+    encoder: ResNetSize = ResNetSize()
+    """The image encoder."""
+    background_depth: PositiveFloat = 10
+    """The depth that a 2.5D input shows where there is no object."""
+
+
+class CloudRecipe(FieldRecipe):
+    """SDFNet, OccNet and the autoencoder from a point cloud."""
+
+    code: PositiveInt = 512
+    """Channels of PointNet, and the length of its output."""
+    width: PositiveInt = 512
+    """Channels of the decoder. The autoencoder's layers have 1, 2 and 2 times as many."""
+    cloud: PositiveInt = 2048
+    """Points in the input, and in the autoencoder's output."""
+
+
+class PlaneRecipe(CloudRecipe):
+    """ConvSDFNet and ConvOccNet."""
+
+    plane: PositiveInt = 64
+    """Cells a side of the xz feature plane."""
+    levels: PositiveInt = 5
+    """Levels of the U-Net."""
+    filters: PositiveInt = 64
+    """Channels of the U-Net's first level."""
+
+    @validator(mode="after")
+    def _plane_halves(self) -> Self:
+        if self.plane % 2 ** (self.levels - 1):
+            raise ValueError(f"{self.levels} levels cannot halve a plane of {self.plane} cells")
+        return self
+
+
+class MapRecipe(Recipe):
+    """U-ResNet18, which predicts depth, normals or silhouettes."""
+
+    encoder: ResNetSize = RESNET18
+    """The image encoder, which the decoders mirror."""
+    epochs: PositiveInt = 100
+    """Passes over an exposure's training objects."""
+
+
+class AutoencoderRecipe(Recipe):
+    """The image autoencoder."""
+
+    input_size: Annotated[int, Field(ge=16, multiple_of=16)] = 32
+    """Side of the image, in pixels."""
+    channels: PositiveInt = 16
+    """Channels of every layer."""
+    epochs: PositiveInt = 250
+    """Passes over an exposure's training images."""
+    batch_size: int = Field(200, ge=2)
+    """Images in one step."""
+    exposures_per_job: PositiveInt = 100
+    """Consecutive exposures that share a job. It changes no result."""
+
+
+class ClassifierRecipe(Recipe):
+    """Image classifiers, whatever their method."""
+
+    encoder: ResNetSize = RESNET34
+    """The image encoder."""
+    optimiser: Literal["adam", "sgd"] = "sgd"
+    """SGD has momentum 0.9."""
+    learning_rate: PositiveFloat = 0.002
+    """The peak, if it decays. E2EIL's balanced epochs use half of it."""
+    weight_decay: NonNegativeFloat = 1e-5
+    """L2 penalty on all weights."""
+    epochs: PositiveInt = 5
+    """Passes over an exposure's training images."""
+    batch_size: int = Field(200, ge=2)
+    """Images in one step."""
+    gdumb_steps: PositiveInt = 500
+    """GDumb starts anew in each exposure, so it takes at least this many steps."""
+    exposures_per_job: PositiveInt = 100
+    """Consecutive exposures that share a job. It changes no result."""

@@ -1,0 +1,71 @@
+"""Which classes each exposure teaches."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from pipeline.seeding import generator, stable_seed
+
+Exposures = tuple[tuple[str, ...], ...]
+"""The classes of exposure 1, 2, ... Exposure 0 is the untrained model and teaches none."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """A rule for grouping classes into exposures, whatever the corpus."""
+
+    kind: Literal["single", "repeated", "batch", "warm-start"]
+    classes: Literal["all", "core"] = "all"
+    per_exposure: int = 1
+    repeats: int = 1
+    at_most: int | None = None
+    """Use only this many of the classes, the same ones for every seed."""
+
+    def exposures(
+        self, every: Sequence[str], core: Sequence[str], seed: int, first: Sequence[str] = ()
+    ) -> Exposures:
+        """The class groups for one seed. The classes of `first` come first, in their order."""
+        pool = class_order(core if self.classes == "core" else every, seed="subset")
+        order = class_order(pool[: self.at_most], seed, first)
+        if not order:
+            return ()
+        if self.kind == "batch":
+            return (tuple(sorted(order)),)
+        if self.kind == "repeated":
+            return _repeated(order, self.repeats, self.per_exposure, generator("repeats", seed))
+        if self.kind == "warm-start":
+            rest = [name for name in order if name not in core]
+            return (tuple(sorted(core)), *_groups(rest, self.per_exposure)) if core else ()
+        return _groups(order, self.per_exposure)
+
+
+def seen_by(exposures: Exposures, number: int) -> tuple[str, ...]:
+    """The classes taught up to and in exposure `number`, in order of arrival."""
+    return tuple(dict.fromkeys(name for classes in exposures[:number] for name in classes))
+
+
+def class_order(classes: Sequence[str], seed: int | str, first: Sequence[str] = ()) -> list[str]:
+    """A shuffle that all runs of one seed share; one more class leaves the others' order alone."""
+    rest = sorted(set(classes) - set(first), key=lambda name: stable_seed("order", seed, name))
+    return [name for name in dict.fromkeys(first) if name in classes] + rest
+
+
+def _groups(order: Sequence[str], size: int) -> Exposures:
+    return tuple(tuple(order[start : start + size]) for start in range(0, len(order), size))
+
+
+def _repeated(order: Sequence[str], repeats: int, size: int, rng: np.random.Generator) -> Exposures:
+    """Each class `repeats` times at random, and never twice in one exposure."""
+    size = min(size, len(order))
+    left = np.full(len(order), repeats)
+    exposures = []
+    for to_go in range(-(-left.sum() // size), 0, -1):
+        # A race of exponential clocks draws without replacement, in proportion to what is left.
+        finish = rng.exponential(size=len(order)) / np.maximum(left, 1)
+        finish[left == to_go] = -1  # these must be in every exposure from here on
+        chosen = [index for index in np.argsort(finish, kind="stable") if left[index]][:size]
+        left[chosen] -= 1
+        exposures.append(tuple(order[index] for index in chosen))
+    return tuple(exposures)

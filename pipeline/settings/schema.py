@@ -1,0 +1,224 @@
+"""Every setting of a study. Each default is the paper's value; presets.yaml holds the others."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from pipeline.geometry.conventions import THRESHOLDS
+from pipeline.settings.recipes import (
+    RESNET18,
+    AutoencoderRecipe,
+    ClassifierRecipe,
+    CloudRecipe,
+    MapRecipe,
+    PlaneRecipe,
+    ResNetSize,
+    ViewRecipe,
+)
+from pipeline.settings.section import Section
+
+
+def _absolute(value: Any) -> Any:
+    # `--config results=2027` arrives as a number.
+    return Path(str(value)).expanduser().absolute() if isinstance(value, str | int) else value
+
+
+Location = Annotated[Path, BeforeValidator(_absolute)]
+
+
+class CorpusSettings(Section):
+    """How meshes are found and shared out among jobs."""
+
+    up: Literal["y", "z"] = "y"
+    """The axis that points up in the mesh files. ModelNet's is z."""
+    shard_size: PositiveInt = 256
+    """Objects in one job, at most."""
+    time_limit: PositiveFloat = 900
+    """Seconds that one stage may spend on one object before skipping it."""
+    max_skipped: float = Field(0.5, ge=0, le=1)
+    """A study stops if it skips a larger share of a class, and more than two of its objects."""
+    builtin_classes: int = Field(16, ge=1, le=16)
+    """Classes of the built-in corpus."""
+    builtin_objects: PositiveInt = 200
+    """Objects in each built-in class."""
+
+
+class ViewSettings(Section):
+    """The views that sketches and RGB renders share."""
+
+    count: PositiveInt = 25
+    """Views of each object."""
+    size: int = Field(256, ge=16, le=2048)
+    """Side of a view, in pixels."""
+
+
+class RgbSettings(Section):
+    """Cycles."""
+
+    samples: PositiveInt = 16
+    """Paths per pixel."""
+    denoise: bool = True
+    """Whether Open Image Denoise runs on each view."""
+
+
+class SdfSettings(Section):
+    """SDF samples and the true surface."""
+
+    backend: Literal["flood", "mesh-to-sdf"] = "flood"
+    """What computes signed distances."""
+    samples: PositiveInt = 32_768
+    """SDF samples per object."""
+    surface_points: PositiveInt = 100_000
+    """Points on the outer surface per object: the truth for scoring."""
+    resolution: int = Field(256, ge=32, le=512)
+    """The flood's voxels have side 1.2 / resolution. Gaps of about four voxels are closed."""
+
+
+class ShapeExperiments(Section):
+    """Schedules and memories of the runs on meshes."""
+
+    classes_per_exposure: PositiveInt = 5
+    """In the runs over all classes."""
+    repeats: PositiveInt = 10
+    """How often each core class is taught in Fig. 3b."""
+    repeated_classes_per_exposure: PositiveInt = 2
+    """In Fig. 3b."""
+    repeated_epochs: PositiveInt = 100
+    """Epochs of each exposure in Fig. 3b."""
+    exemplars: PositiveInt = 1000
+    """Objects in the memory of GDumb and GSmart."""
+    proxy_exemplars: PositiveInt = 20
+    """Labelled images per class in Fig. 7."""
+    class_order: tuple[str | int, ...] = ()
+    """Classes to teach first, by name or synset. The rest follow in each seed's own order."""
+
+
+class ImageExperiments(Section):
+    """Schedules and memories of the runs on an image data set."""
+
+    classes_per_exposure: PositiveInt = 1
+    """In Figs. 12 to 16 and 18."""
+    exemplars: tuple[PositiveInt, PositiveInt, PositiveInt] = (500, 1000, 2000)
+    """Memory sizes: the first for Fig. 14, the others for Fig. 16."""
+    exemplars_per_class: tuple[NonNegativeInt, ...] = Field((0, 20, 40, 60, 80, 100), min_length=1)
+    """The memory sizes of Fig. 13."""
+    repeated_classes: PositiveInt = 60
+    """Classes of Fig. 15, at most."""
+    repeats: PositiveInt = 50
+    """How often each is taught there."""
+    repeated_exemplars: PositiveInt = 1600
+    """Memory size there."""
+    inaturalist_classes_per_exposure: PositiveInt = 10
+    """In Fig. 14's second panel."""
+    inaturalist_exemplars: PositiveInt = 8080
+    """Memory size there."""
+
+
+class ScoringSettings(Section):
+    """How predicted shapes are meshed and scored."""
+
+    split: Literal["test", "val"] = "test"
+    """The objects that are scored. Tune on `val`."""
+    objects: PositiveInt = 30
+    """Objects per class, at most, in the runs over all classes."""
+    core_objects: PositiveInt = 100
+    """The same in the runs over the core classes."""
+    held_out_objects: PositiveInt = 50
+    """The same for held-out classes."""
+    renders: PositiveInt = 500
+    """Images per class, at most, where renders are classified or autoencoded."""
+    resolution: int = Field(16, ge=2)
+    """Cells a side of MISE's first grid."""
+    refinements: int = Field(2, ge=0, le=5)
+    """How often MISE halves them."""
+    occupancy_level: float = Field(0.2, gt=0, lt=1)
+    """The probability at which OccNet's surface lies."""
+    samples: PositiveInt = 300_000
+    """Points sampled on each predicted mesh."""
+    thresholds: tuple[PositiveFloat, ...] = THRESHOLDS
+    """F-score distances, in percent of the object's size. 1 is always among them."""
+    scaling: Literal["own", "truth"] = "own"
+    """`own` scales each cloud by its own extent, as published; `truth` scales both alike."""
+    chamfer: Literal["last", "always"] = "last"
+    """The exposures at which Chamfer distance and normal consistency are computed."""
+
+    @field_validator("thresholds")
+    @classmethod
+    def _with_the_headline(cls, thresholds: tuple[float, ...]) -> tuple[float, ...]:
+        return tuple(sorted({*map(float, thresholds), 1.0}))
+
+
+class ComputeSettings(Section):
+    """The hardware that jobs use."""
+
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """For torch and Cycles. `cuda` without a GPU is an error."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """`auto` trains in bfloat16 where the hardware has it."""
+    threads: PositiveInt = 8
+    """Cores of each job that runs a network."""
+
+
+class Settings(Section):
+    """A whole study."""
+
+    preset: Literal["test", "demo", "paper"]
+    """The sizes that every other default comes from."""
+    results: Location
+    """The output folder; `results/<preset>` unless given."""
+    meshes: Location | None = None
+    """ShapeNetCore, or one folder of meshes per class. Empty means the built-in corpus."""
+    split: Location | None = None
+    """A published split file or folder. Empty means 70/10/20 by object id."""
+    images: tuple[Location, ...] = ()
+    """CIFAR-100, or `train/` and `test/` class folders; and iNaturalist-2019. One path or two."""
+    default_images: Literal["cifar-100", "renders"] = "cifar-100"
+    """What the image experiments use without `images`. CIFAR-100 is downloaded."""
+    backgrounds: Location | None = None
+    """A folder of photographs. Empty means generated ones."""
+    seeds: PositiveInt = 3
+    """How many times each run is repeated."""
+    corpus: CorpusSettings = CorpusSettings()
+    views: ViewSettings = ViewSettings()
+    rgb: RgbSettings = RgbSettings()
+    sdf: SdfSettings = SdfSettings()
+    shape_experiments: ShapeExperiments = ShapeExperiments()
+    image_experiments: ImageExperiments = ImageExperiments()
+    scoring: ScoringSettings = ScoringSettings()
+    compute: ComputeSettings = ComputeSettings()
+    sdfnet: ViewRecipe = ViewRecipe()
+    pointnet: CloudRecipe = CloudRecipe()
+    convnet: PlaneRecipe = PlaneRecipe()
+    uresnet: MapRecipe = MapRecipe()
+    autoencoder: AutoencoderRecipe = AutoencoderRecipe()
+    classifier: ClassifierRecipe = ClassifierRecipe()
+    render_classifier: ClassifierRecipe = ClassifierRecipe(
+        encoder=ResNetSize(), learning_rate=0.01, gdumb_steps=2000, exposures_per_job=1
+    )
+    """The two classifiers of Fig. 7."""
+    imagenet_baseline: ResNetSize = RESNET18
+    """The frozen features in Fig. 7 and the probe. They are left out if it has no weights."""
+
+    @field_validator("images", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        return value if isinstance(value, list | tuple) else [value]
+
+    @model_validator(mode="after")
+    def _samples_suffice(self) -> Self:
+        for name in ("sdfnet", "pointnet", "convnet"):
+            recipe = getattr(self, name)
+            if recipe.queries > self.sdf.samples:
+                raise ValueError(f"{name}.queries is more than the sdf.samples of an object")
+            if getattr(recipe, "cloud", 0) > self.sdf.surface_points:
+                raise ValueError(f"{name}.cloud is more than the sdf.surface_points of an object")
+        return self

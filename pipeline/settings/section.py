@@ -1,0 +1,45 @@
+"""The base of every group of settings."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from pipeline.errors import UserError
+
+
+class Section(BaseModel):
+    """Frozen settings that refuse unknown keys. Each default is the paper's value."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_the_nearest_key(cls, values: Any) -> Any:
+        for key in values if isinstance(values, dict) else ():
+            if key not in cls.model_fields:
+                (nearest,) = difflib.get_close_matches(str(key), cls.model_fields, n=1, cutoff=0)
+                raise ValueError(f"unknown key '{key}'; the nearest valid one is '{nearest}'")
+        return values
+
+    @classmethod
+    def checked(cls, /, **values: Any) -> Self:
+        """Like the constructor, but with errors that are written for users."""
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            raise UserError("\n".join(map(_describe, error.errors()))) from None
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with some values replaced."""
+        return self.model_copy(update=changes)
+
+
+def _describe(error: Mapping[str, Any]) -> str:
+    key = ".".join(map(str, error["loc"])) or "config"
+    if error["type"] == "value_error":
+        return f"{key}: {error['ctx']['error']}"
+    return f"{key}: {error['msg']}, not {error['input']!r}"

@@ -1,0 +1,139 @@
+"""Reading a built dataset, object by object."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import h5py
+import numpy as np
+
+from pipeline.errors import UserError
+from pipeline.seeding import stable_seed
+from pipeline.store import formats
+from pipeline.store.atomic import write_text
+from pipeline.store.shards import read_reasons
+
+INDEX = "dataset.json"
+SMALL_ARRAY = 1 << 20
+"""Bytes. An object's array is worth reading whole, and keeping, only if it is no larger."""
+
+
+class Item(NamedTuple):
+    """One thing to learn from: an object, or an image."""
+
+    class_name: str
+    id: str
+
+
+@dataclass(frozen=True)
+class DatasetIndex:
+    """Where a dataset's files lie under the results folder, and how its objects are split."""
+
+    shards: dict[str, dict[str, list[str]]]
+    """Paths by stage and class."""
+    splits: dict[str, dict[str, str]]
+    """Splits by class and id."""
+    backgrounds: str
+    views: int
+
+    def save(self, root: Path) -> None:
+        header = {"format": "dataset", "version": formats.VERSIONS["dataset"]}
+        write_text(root / INDEX, json.dumps(header | asdict(self)))
+
+    @classmethod
+    def load(cls, root: Path) -> "DatasetIndex":
+        if not (root / INDEX).is_file():
+            raise UserError(f"{root} has no {INDEX}; build the `dataset` target there first")
+        content = json.loads((root / INDEX).read_bytes())
+        formats.check_version(
+            root / INDEX, "dataset", content.pop("format"), content.pop("version")
+        )
+        return cls(**content)
+
+
+class ObjectStore:
+    """The objects that all of `stages` could build. Safe to fork, and to pickle."""
+
+    def __init__(
+        self, root: Path, index: DatasetIndex, stages: Sequence[str], memory: int = 0
+    ) -> None:
+        """Small arrays are kept once read, up to `memory` bytes."""
+        self.root, self.index, self.stages = root, index, stages
+        self._backgrounds = root / index.backgrounds
+        self._photographs: np.ndarray | None = None
+        self._memory = memory
+        self._kept: dict[tuple[Item, str, str], np.ndarray] = {}
+        self._rows: dict[tuple[str, str], dict[str, tuple[Path, int]]] = {}
+
+    def items(self, class_name: str, split: str) -> list[Item]:
+        """In an order that is random but fixed, so that the first few are a fair sample."""
+        built = [self._locate(stage, class_name) for stage in self.stages]
+        ids = [
+            id
+            for id, its_split in self.index.splits[class_name].items()
+            if its_split == split and all(id in rows for rows in built)
+        ]
+        return [Item(class_name, id) for id in sorted(ids, key=lambda id: stable_seed("pick", id))]
+
+    def read(self, stage: str, item: Item, name: str, part: int | slice = np.s_[:]) -> np.ndarray:
+        """One view, or one run of points, of an object's array."""
+        key = item, stage, name
+        if key not in self._kept:
+            path, row = self._locate(stage, item.class_name)[item.id]
+            stored, size = _open_array(path, name, os.getpid())
+            try:
+                if size > min(SMALL_ARRAY, self._memory):
+                    return stored[row, part]
+                self._kept[key] = stored[row]
+            except OSError as error:
+                raise formats.damaged(path, error) from None
+            self._memory -= size
+        return self._kept[key][part]
+
+    def window(self, item: Item, name: str, count: int, rng: np.random.Generator | None) -> slice:
+        """`count` random points of an object: they are stored shuffled, so any run will do."""
+        stored = _length(self._locate("sdf", item.class_name)[item.id][0], name)
+        if count > stored:
+            raise UserError(f"{count} points were asked for, and each object has only {stored}")
+        start = int(rng.integers(stored - count + 1)) if rng else 0
+        return slice(start, start + count)
+
+    def render(
+        self, item: Item, view: int, rng: np.random.Generator | None
+    ) -> dict[str, np.ndarray]:
+        """One RGB view and a photograph to go behind it: a random one, or the view's own."""
+        stored, size = _open_array(self._backgrounds, "pixels", os.getpid(), "pictures")
+        if self._photographs is None and size * len(stored) <= self._memory // 8:
+            self._photographs = stored[:]
+        photographs = stored if self._photographs is None else self._photographs
+        choice = int(rng.integers(1 << 31)) if rng else stable_seed("background", *item, view)
+        background = photographs[choice % len(photographs)]
+        return {"rgba": self.read("rgb", item, "rgba", view), "background": background}
+
+    def _locate(self, stage: str, class_name: str) -> dict[str, tuple[Path, int]]:
+        if (stage, class_name) not in self._rows:
+            self._rows[stage, class_name] = {
+                id: (path, row)
+                for path in (self.root / shard for shard in self.index.shards[stage][class_name])
+                for row, (id, reason) in enumerate(read_reasons(path).items())
+                if not reason
+            }
+        return self._rows[stage, class_name]
+
+
+@lru_cache(maxsize=768)  # each entry holds a file open, and 1024 open files is a common limit
+def _open_array(
+    path: Path, name: str, process: int, kind: str = "shard"
+) -> tuple[h5py.Dataset, int]:
+    """An array and its bytes per object. `process` keeps a handle from crossing a fork."""
+    stored = formats.read(path, kind)[name]
+    return stored, stored.nbytes // len(stored)
+
+
+@cache
+def _length(path: Path, name: str) -> int:
+    return _open_array(path, name, os.getpid())[0].shape[1]

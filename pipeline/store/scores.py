@@ -1,0 +1,73 @@
+"""Scores per item and exposure, with the meshes of a few showcase objects."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from pipeline.store import formats
+from pipeline.store.objects import Item
+
+MeshArrays = tuple[np.ndarray, np.ndarray]
+"""Vertices (V, 3) and faces (F, 3). A predicted point cloud has no faces."""
+
+
+@dataclass
+class Scores:
+    """What one checkpoint scored. NaN marks an item that was not scored."""
+
+    exposure: int
+    values: dict[str, np.ndarray]
+    """One value per item, by metric."""
+    showcase: dict[int, MeshArrays] = field(default_factory=dict)
+    """By the item's row."""
+
+
+def write_scores(path: Path, items: list[Item], results: Iterable[Scores], protocol: str) -> None:
+    with formats.create(path, "scores") as file:
+        file.attrs["protocol"] = protocol
+        for column, name in enumerate(("class", "id")):
+            cells = [item[column].encode(errors="backslashreplace") for item in items]
+            file.create_dataset(name, data=cells, dtype=h5py.string_dtype())
+        exposures = file.create_group("exposures")
+        for scores in results:
+            group = exposures.create_group(str(scores.exposure))
+            for metric, values in scores.values.items():
+                group.create_dataset(metric, data=values, dtype="f4", compression="gzip")
+            for row, (vertices, faces) in scores.showcase.items():
+                mesh = file.create_group(f"showcase/{scores.exposure}/{row}")
+                mesh.create_dataset("vertices", data=vertices, dtype="f4", compression="gzip")
+                mesh.create_dataset(
+                    "faces", data=faces, dtype="i4", compression="gzip", shuffle=True
+                )
+
+
+def class_means(path: Path) -> Iterator[tuple[int, str, str, float, int]]:
+    """Exposure, class, metric, mean and count, wherever something was scored."""
+    with formats.read(path, "scores") as file:
+        names, classes = np.unique(file["class"].asstr()[:], return_inverse=True)
+        for exposure, group in file["exposures"].items():
+            for metric, stored in group.items():
+                values = stored[:]
+                scored = ~np.isnan(values)
+                counts = np.bincount(classes[scored], minlength=len(names))
+                sums = np.bincount(classes[scored], values[scored], len(names))
+                for name, total, count in zip(names, sums, counts, strict=True):
+                    if count:
+                        yield int(exposure), name, metric, total / count, int(count)
+
+
+def read_showcase(path: Path, exposure: int, metric: str) -> dict[Item, tuple[MeshArrays, float]]:
+    """The showcase objects' meshes at one exposure, each with its score."""
+    with formats.read(path, "scores") as file:
+        names, ids = file["class"].asstr()[:], file["id"].asstr()[:]
+        values = file[f"exposures/{exposure}/{metric}"][:]
+        return {
+            Item(names[int(row)], ids[int(row)]): (
+                (mesh["vertices"][:], mesh["faces"][:]),
+                float(values[int(row)]),
+            )
+            for row, mesh in file[f"showcase/{exposure}"].items()
+        }

@@ -1,0 +1,141 @@
+"""The plan in Snakemake's terms: full paths, input functions and the command of a job."""
+
+import logging
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from snakemake.io import ancient
+from snakemake.settings.types import DeploymentMethod
+
+from pipeline.errors import UserError
+from pipeline.render.libraries import require_blender
+from pipeline.settings.figures import Figure
+from pipeline.settings.fingerprint import fingerprint
+from pipeline.workflow.datasets import CIFAR_ARCHIVE, STAGES
+from pipeline.workflow.plan import Plan
+from pipeline.workflow.study import FROZEN, Study
+
+log = logging.getLogger(__name__)
+InputFunction = Callable[[Any], list[Any]]
+
+
+class Controller:
+    """Cached inputs are `ancient`: their names say what they hold, so their times say nothing."""
+
+    def __init__(self, config: dict[str, Any], workflow: Any) -> None:
+        with _plain_errors():
+            if workflow.remote_exec and FROZEN in os.environ:
+                study = Study.thaw(Path(os.environ[FROZEN]))
+            else:
+                study = Study.scan(config)
+                os.environ[FROZEN] = str(study.freeze())
+            self.root = _usable_in_rules(study.settings.results)
+        self.plan, self.workflow = Plan(study), workflow
+        self.settings, self.figures = study.settings, study.figures
+        self.datasets = self.plan.datasets
+        self.in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+
+    @property
+    def job(self) -> str:
+        """The start of every rule's command."""
+        home = shlex.quote(str(Path(__file__).parents[2]))
+        python = f"PYTHONPATH={home} python" if self.in_conda else shlex.quote(sys.executable)
+        return f"{python} -P -m pipeline.workflow.jobs"
+
+    def path(self, relative: str) -> str:
+        return f"{self.root}/{relative}"
+
+    def cached(self, files: Iterable[str | None]) -> list[Any]:
+        return [ancient(self.path(file)) for file in files if file]
+
+    def training_inputs(self, wildcards: Any) -> list[Any]:
+        trial = self.plan.trial_named(wildcards.trial)
+        return self.cached(trial.training_inputs(int(wildcards.last)))
+
+    def scoring_inputs(self, wildcards: Any) -> list[Any]:
+        trial = self.plan.trial_named(wildcards.trial)
+        return self.cached(trial.scoring_inputs(int(wildcards.last)))
+
+    def analysis_inputs(self, wildcards: Any) -> list[Any]:
+        analysis, seed = self.plan.analyses[f"cache/analyses/{wildcards.analysis}.json"]
+        return self.cached(self.plan.analysis_inputs(analysis, seed))
+
+    def images_inputs(self, wildcards: Any) -> list[Any]:
+        found = self.datasets.image_set_of(f"cache/images-{wildcards.images}.h5")
+        return [] if found.path else self.cached([CIFAR_ARCHIVE])
+
+    def dataset_inputs(self, wildcards: Any) -> list[Any]:
+        return self.cached(self.datasets.files(STAGES))
+
+    @property
+    def dataset_outputs(self) -> list[str]:
+        stamp = self.plan.stamp("dataset", self.datasets.files(STAGES))
+        return [self.path(file) for file in (stamp, "objects.csv", "dataset.json")]
+
+    def figure_inputs(self, figure: Figure) -> InputFunction:
+        def inputs(wildcards: Any) -> list[Any]:
+            with _plain_errors():
+                self.plan.check(figure)
+            return self.cached(self.plan.figure_inputs(figure))
+
+        return inputs
+
+    def figure_outputs(self, figure: Figure) -> list[str]:
+        stamp = self.plan.stamp(figure.name, self.plan.figure_inputs(figure))
+        files = [f"figures/{figure.name}{suffix}" for suffix in figure.suffixes]
+        return [self.path(file) for file in (stamp, *files)]
+
+    def score_table_inputs(self, wildcards: Any) -> list[str]:
+        """The stamps of the figures that are asked for or up to date.
+
+        So the tables are rewritten after each new figure, and never pull in a run of their own.
+        """
+        targets = set(self.workflow.dag_settings.targets) or {"figures"}
+        stamps = {f.name: self.figure_outputs(f)[0] for f in self.figures.values() if f.runs}
+        wanted = [
+            s for name, s in stamps.items() if {name, "figures"} & targets or Path(s).exists()
+        ]
+        return wanted or list(stamps.values())
+
+    def target(self, figure: Figure) -> list[str]:
+        """A figure, with the score tables; and with objects.csv if that costs little more."""
+        tables = [self.path(name) for name in ("scores.csv", "summary.csv") if figure.runs]
+        objects = self.dataset_outputs if self.plan.builds_dataset(figure) else []
+        return self.figure_outputs(figure) + tables + objects
+
+    def before_jobs(self) -> None:
+        """Refuse to start jobs that are sure to fail, and say which classes runs leave out."""
+        rules = {job.rule.name for job in self.workflow.dag.needrun_jobs()}
+        if "rgb_views" in rules and self.workflow.local_exec and not self.in_conda:
+            with _plain_errors():
+                require_blender()
+        corpus = self.plan.study.corpus
+        small = [name for name in corpus.by_class if name not in corpus.classes]
+        if small and "train" in rules:
+            log.warning("Too few objects to split, so left out of runs: %s", ", ".join(small))
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    """Snakemake would wrap any other kind of exception in a traceback."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        raise SystemExit(f"Error: {error}") from None
+
+
+def _usable_in_rules(results: Path) -> str:
+    """The results folder as rules spell it: short, and with no brace to pass for a wildcard."""
+    shown = results.relative_to(Path.cwd()) if results.is_relative_to(Path.cwd()) else results
+    if shown.parts and not {"{", "}"} & set(str(shown)):
+        return str(shown)
+    link = Path(".snakemake", f"results-{fingerprint(str(results))}")
+    if not link.is_symlink():
+        link.parent.mkdir(exist_ok=True)
+        link.symlink_to(results)
+    return str(link)

@@ -1,0 +1,17 @@
+"""What the rules run. Each job is a function of the plan and of the file that it has to write."""
+
+JOBS = {
+    "corpus": "meshes:generate_corpus",
+    "shard": "meshes:build_shard",
+    "objects": "meshes:list_objects",
+    "backgrounds": "pictures:build_backgrounds",
+    "images": "pictures:build_image_set",
+    "cifar": "downloads:fetch_cifar",
+    "weights": "downloads:fetch_weights",
+    "train": "courses:train",
+    "evaluate": "courses:evaluate",
+    "analyse": "analyses:analyse",
+    "scores": "results:tabulate",
+    "figure": "results:draw",
+}
+"""Given as text, so that a job imports only its own libraries."""

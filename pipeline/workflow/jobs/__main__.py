@@ -1,0 +1,53 @@
+"""`python -m pipeline.workflow.jobs JOB OUTPUT LOG THREADS`, with CSHAPES_STUDY set."""
+
+import logging
+import os
+import pkgutil
+import sys
+from pathlib import Path
+
+from pipeline.errors import UserError
+from pipeline.workflow.jobs import JOBS
+from pipeline.workflow.plan import Plan
+from pipeline.workflow.study import FROZEN, Study
+
+log = logging.getLogger("pipeline")
+
+
+def main(job: str, output: str, log_file: str, threads: str) -> int:
+    _start_log(Path(log_file))
+    os.environ["IGL_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = threads
+    frozen = os.environ[FROZEN]
+    log.debug("%s=%s %s", FROZEN, frozen, " ".join(sys.orig_argv))
+    try:
+        plan = Plan(Study.thaw(Path(frozen)))
+        in_cache = "cache/" + output.rpartition("/cache/")[2]
+        pkgutil.resolve_name(f"{__package__}.{JOBS[job]}")(plan, in_cache, int(threads))
+    except (UserError, OSError) as error:
+        log.error("Error: %s", error)
+        log.debug("Raised here:", exc_info=True)
+        return 1
+    except Exception:
+        log.exception("The job failed")
+        return 1
+    log.debug("Done")
+    return 0
+
+
+def _start_log(path: Path) -> None:
+    """Everything goes to the log, native libraries' output too; progress also to the terminal."""
+    terminal = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
+    terminal.setLevel(logging.INFO)
+    terminal.setFormatter(logging.Formatter(f"[{path.stem}] %(message)s"))
+    with path.open("w") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    logging.basicConfig(format="%(asctime)s %(message)s")
+    log.addHandler(terminal)
+    log.setLevel(logging.DEBUG)
+
+
+if __name__ == "__main__":
+    status = main(*sys.argv[1:])
+    sys.stdout.flush()
+    os._exit(status)  # every file is closed, and unloading torch would take half a second

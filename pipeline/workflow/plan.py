@@ -1,0 +1,136 @@
+"""What each target needs. The rules ask this, and hold no logic of their own."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from pipeline.corpus.sources import MeshFile
+from pipeline.errors import UserError
+from pipeline.settings.figures import Analysis, Figure
+from pipeline.settings.fingerprint import VERSIONS, fingerprint
+from pipeline.settings.runs import Run
+from pipeline.store.atomic import write_text
+from pipeline.workflow.datasets import STAGES, Datasets
+from pipeline.workflow.study import Study
+from pipeline.workflow.trials import Trial
+
+
+class Plan:
+    """The files of a study, as paths relative to its results folder."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, self.root = study, study.settings.results
+        self.datasets = Datasets(study)
+        self.seeds = range(study.settings.seeds)
+        self._trials: dict[tuple[Run, int], Trial] = {}
+
+    def trial(self, run: Run, seed: int) -> Trial:
+        return self._trials.setdefault((run, seed), Trial(run, seed, self.datasets))
+
+    def trials(self, runs: Iterable[Run]) -> list[Trial]:
+        return [self.trial(run, seed) for run in runs for seed in self.seeds]
+
+    def mesh_path(self, found: MeshFile) -> Path:
+        builtin = self.datasets.builtin_corpus
+        folder = (self.root / builtin).parent if builtin else self.study.settings.meshes
+        return Path(folder or "", found.path)
+
+    @cached_property
+    def runs(self) -> dict[str, Run]:
+        """Every run that a figure scores, or takes features from, by name."""
+        shown = [run for figure in self.study.figures.values() for run in figure.runs]
+        return {run.name: run for run in [*shown, *(r.features_of for r in shown if r.features_of)]}
+
+    def trial_named(self, name: str) -> Trial:
+        run, _, rest = name.rpartition("-seed")
+        trial = self.trial(self.runs[run], int(rest.partition("-")[0]))
+        if trial.name != name:
+            raise UserError(f"{name} does not belong to the current settings")
+        return trial
+
+    def analysis_inputs(self, analysis: Analysis, seed: int) -> list[str]:
+        files = []
+        for run in filter(None, (analysis.run, analysis.reference)):
+            trial = self.trial(run, seed)
+            if analysis.kind == "output-shift":
+                files += self.datasets.files([run.target_stage], trial.classes)
+                continue
+            files += trial.data_files(trial.classes)
+            learner = trial.features_of or trial
+            if analysis.reads_checkpoints and learner.run.keeps_checkpoints:
+                files += learner.all_checkpoints
+        return list(dict.fromkeys(files))
+
+    def analysis_file(self, analysis: Analysis, seed: int) -> str:
+        trial = self.trial(analysis.run, seed)
+        shaping = [
+            VERSIONS["analyse"],
+            self.analysis_inputs(analysis, seed),
+            trial.exposures,
+            [] if trial.image_set else self.datasets.split_stamp(trial.classes),
+            self.study.settings.scoring.split,
+        ]
+        name = f"{analysis.kind}-{analysis.run.name}-seed{seed}"
+        return f"cache/analyses/{name}-{fingerprint(shaping)}.json"
+
+    @cached_property
+    def analyses(self) -> dict[str, tuple[Analysis, int]]:
+        """Each analysis and seed, by its file."""
+        every = [analysis for figure in self.study.figures.values() for analysis in figure.analyses]
+        return {self.analysis_file(a, seed): (a, seed) for a in every for seed in self.seeds}
+
+    def figure_inputs(self, figure: Figure) -> list[str]:
+        scores = [path for trial in self.trials(figure.runs) for path in trial.all_scores]
+        analyses = [self.analysis_file(a, seed) for a in figure.analyses for seed in self.seeds]
+        classes = self.study.corpus.classes if figure.runs else None
+        files = scores + analyses + self.datasets.files(figure.stages, classes)
+        builtin = self.datasets.builtin_corpus
+        return files + ([builtin] if builtin and "meshes" in figure.layout else [])
+
+    def stamp(self, name: str, inputs: list[str]) -> str:
+        """An empty file that tells which inputs a result with a fixed name was last made from."""
+        study, corpus = self.study, self.study.corpus
+        labels = (
+            study.settings.preset,
+            study.corpus_title,
+            [s.title for s in study.image_sets.values()],
+        )
+        splits = self.datasets.split_stamp(corpus.by_class)
+        return f"cache/stamps/{name}.{fingerprint(VERSIONS['figure'], inputs, labels, splits)}"
+
+    @contextmanager
+    def restamping(self, stamp: str) -> Iterator[None]:
+        """Replace a result's stamp, leaving it with none while it is being rewritten."""
+        path = self.root / stamp
+        for old in path.parent.glob(f"{path.stem}.*"):
+            old.unlink()
+        yield
+        write_text(path, "")
+
+    def scored_trials(self) -> list[Trial]:
+        """Those whose every exposure has been scored under the current settings."""
+        return [
+            trial
+            for trial in self.trials(self.runs.values())
+            if trial.spans and all((self.root / path).exists() for path in trial.all_scores)
+        ]
+
+    def stages_of(self, figure: Figure) -> set[str]:
+        """The stages of the mesh dataset that anything on the way to a figure reads."""
+        runs = [*figure.runs, *(analysis.run for analysis in figure.analyses)]
+        runs += [run.features_of for run in runs if run.features_of]
+        return {*figure.stages, *(stage for run in runs for stage in self.trial(run, 0).stages)}
+
+    def builds_dataset(self, figure: Figure) -> bool:
+        return self.stages_of(figure) == set(STAGES)
+
+    def check(self, figure: Figure) -> None:
+        """Refuse a figure for which the corpus has too few classes."""
+        corpus = self.study.corpus
+        runs = [*figure.runs, *(analysis.run for analysis in figure.analyses)]
+        if not all(self.trial(run, 0).exposures for run in runs):
+            raise UserError(
+                f"{figure.name} needs more classes: {len(corpus.classes)} of the corpus's "
+                f"{len(corpus.by_class)} have both training and test objects"
+            )

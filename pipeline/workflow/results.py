@@ -1,0 +1,78 @@
+"""A study's stored results, as figures and tables ask for them."""
+
+import json
+from collections import defaultdict
+from typing import Any
+
+from pipeline.analysis.transfer import ScoreMatrix
+from pipeline.settings.figures import HEADLINE, Analysis, Figure
+from pipeline.settings.runs import Run
+from pipeline.store.objects import Item, ObjectStore
+from pipeline.store.scores import MeshArrays, class_means, read_showcase
+from pipeline.workflow.plan import Plan
+from pipeline.workflow.trials import Trial
+
+
+class Results:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+
+    def class_means(self, trial: Trial) -> list[tuple[int, str, str, float, int]]:
+        """Exposure, class, metric, mean and count."""
+        return sorted(
+            row for path in trial.all_scores for row in class_means(self.plan.root / path)
+        )
+
+    def matrices(self, trial: Trial) -> dict[str, ScoreMatrix]:
+        """By metric."""
+        cells = defaultdict(list)
+        for exposure, name, metric, value, _ in self.class_means(trial):
+            cells[metric].append((exposure, name, value))
+        return {metric: ScoreMatrix.of(cells[metric], trial.exposures) for metric in sorted(cells)}
+
+    def seeds(self, run: Run, metric: str) -> list[ScoreMatrix]:
+        """One matrix for each seed."""
+        return [self.matrices(trial)[metric] for trial in self.plan.trials([run])]
+
+    def analysis(self, analysis: Analysis) -> list[Any]:
+        """One result for each seed."""
+        files = (self.plan.analysis_file(analysis, seed) for seed in self.plan.seeds)
+        return [json.loads((self.plan.root / file).read_bytes()) for file in files]
+
+    def showcase(self, run: Run, exposure: int) -> dict[Item, tuple[MeshArrays, float]]:
+        """The first seed's meshes, each with its FS@1."""
+        trial = self.plan.trial(run, 0)
+        last = next(last for last, span in trial.spans.items() if exposure in span)
+        return read_showcase(self.plan.root / trial.scores(last), exposure, HEADLINE)
+
+    def objects(self, stage: str) -> ObjectStore:
+        return ObjectStore(self.plan.root, self.plan.datasets.index, [stage])
+
+    def provenance(self, figure: Figure) -> str:
+        """The data and preset, and whatever else keeps a figure from passing for the paper's."""
+        study, settings = self.plan.study, self.plan.study.settings
+        runs = [*figure.runs, *(analysis.run for analysis in figure.analyses)]
+        sources = [self._source(run) for run in runs] or [study.corpus_title]
+        seeds = f"{settings.seeds} seed{'s' * (settings.seeds > 1)}"
+        notes = [f"Data: {'; '.join(dict.fromkeys(sources))}. Preset: {settings.preset}."]
+        if runs:
+            notes.append(f"Scored on the {settings.scoring.split} split, {seeds}.")
+        pretrained = [
+            r.encoder for r in runs if r.task == "maps" or r.data not in ("objects", "renders")
+        ]
+        if any(encoder and not encoder.weights for encoder in pretrained):
+            notes.append("Encoders start from random weights.")
+        if (
+            any(r.task == "frozen-features" for r in runs)
+            and not settings.imagenet_baseline.weights
+        ):
+            notes.append("The ImageNet baseline is left out.")
+        if any(run.frame == "oc" for run in runs) and not study.corpus_is_aligned:
+            notes.append("OC results mean little unless the objects of a class are aligned.")
+        return " ".join(notes)
+
+    def _source(self, run: Run) -> str:
+        study = self.plan.study
+        if run.data in study.image_sets:
+            return study.image_sets[run.data].title
+        return study.corpus_title if run.data == "objects" else f"renders of {study.corpus_title}"

@@ -1,0 +1,120 @@
+"""A study's settings and inputs, as the controlling process saw them."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from pipeline.corpus.corpus import Corpus
+from pipeline.corpus.files import as_text, pictures, stamp
+from pipeline.corpus.images import ImageSet, find_image_sets
+from pipeline.corpus.sources import MeshFile
+from pipeline.corpus.taxonomy import NAMES, class_name
+from pipeline.errors import UserError
+from pipeline.settings.figures import Figure
+from pipeline.settings.fingerprint import fingerprint
+from pipeline.settings.load import load_settings
+from pipeline.settings.paper import paper_figures
+from pipeline.settings.schema import Settings
+from pipeline.store.atomic import write_text
+
+FROZEN = "CSHAPES_STUDY"
+"""The environment variable that tells each job where the frozen study lies."""
+IMAGE_SETS = TypeAdapter(dict[str, ImageSet])
+
+
+@dataclass(frozen=True)
+class Study:
+    """Jobs read a frozen copy, so they list no folder and see no later edit of the config."""
+
+    settings: Settings
+    corpus: Corpus
+    image_sets: dict[str, ImageSet]
+    stamps: dict[str, str]
+    """Of the backgrounds and of local weights files."""
+
+    @classmethod
+    def scan(cls, config: Mapping[str, Any]) -> "Study":
+        """Check the config and list the inputs that it names."""
+        settings = load_settings(config)
+        stamps = {"backgrounds": "generated"}
+        if settings.backgrounds:
+            if not (photographs := pictures(settings.backgrounds)):
+                raise UserError(f"backgrounds: {settings.backgrounds} holds no pictures")
+            stamps["backgrounds"] = stamp(photographs)
+        study = cls(settings, Corpus.scan(settings), find_image_sets(settings), stamps)
+        for source in study.weights:
+            stamps[source] = _weights_stamp(source)
+        known = {*study.corpus.by_class}
+        for name in study.class_order:
+            if name not in known:
+                raise UserError(f"shape_experiments.class_order: the corpus has no class '{name}'")
+        return study
+
+    def freeze(self) -> Path:
+        """Write the study under a name that derives from its content."""
+        text = json.dumps(
+            {
+                "settings": self.settings.model_dump(mode="json"),
+                "objects": self.corpus.objects,
+                "image_sets": IMAGE_SETS.dump_python(self.image_sets, mode="json"),
+                "stamps": self.stamps,
+            }
+        )
+        path = self.settings.results / "cache" / "studies" / f"{fingerprint(text)}.json"
+        if not path.exists():
+            write_text(path, text)
+        return path
+
+    @classmethod
+    def thaw(cls, path: Path) -> "Study":
+        content = json.loads(path.read_bytes())
+        return cls(
+            Settings(**content["settings"]),
+            Corpus([MeshFile(*row) for row in content["objects"]]),
+            IMAGE_SETS.validate_python(content["image_sets"]),
+            content["stamps"],
+        )
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        return paper_figures(self.settings, inaturalist="inaturalist" in self.image_sets)
+
+    @property
+    def weights(self) -> list[str]:
+        """The sources of ImageNet weights that the settings name."""
+        settings = self.settings
+        recipes = settings.uresnet, settings.classifier, settings.render_classifier
+        encoders = [settings.imagenet_baseline, *(recipe.encoder for recipe in recipes)]
+        return sorted({encoder.weights for encoder in encoders if encoder.weights})
+
+    @property
+    def class_order(self) -> list[str]:
+        return [class_name(key) for key in self.settings.shape_experiments.class_order]
+
+    @property
+    def corpus_title(self) -> str:
+        meshes = self.settings.meshes
+        name = as_text(meshes.name) if meshes else "built-in corpus"
+        return f"{name} ({len(self.corpus.objects):,} objects)"
+
+    @property
+    def corpus_is_aligned(self) -> bool:
+        """Whether the objects of a class are known to face one way, as ShapeNet's do."""
+        return all(
+            NAMES.keys() & Path(o.path).parts[:3] for o in self.corpus.objects[:100] if o.path
+        )
+
+
+def _weights_stamp(source: str) -> str:
+    """A hub name stands for itself."""
+    path = Path(source).expanduser()
+    if path.is_file():
+        return stamp([path])
+    if source.endswith((".safetensors", ".pt", ".pth", ".bin")) or source.count("/") != 1:
+        raise UserError(f"weights: {source} is neither a file nor a hub name like owner/model")
+    return source

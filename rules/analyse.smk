@@ -1,0 +1,18 @@
+"""Distribution shift, linear probes and feature drift."""
+
+
+rule analyse:
+    """One analysis of one seed."""
+    input:
+        study.analysis_inputs,
+    output:
+        RESULTS + "/cache/analyses/{analysis}.json",
+    log:
+        RESULTS + "/logs/analyse/{analysis}.log",
+    conda:
+        "../envs/conda.yaml"
+    threads: study.settings.compute.threads
+    shell:
+        "{JOB} analyse {output[0]:q} {log:q} {threads}"
+
+

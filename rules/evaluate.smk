@@ -1,0 +1,34 @@
+"""Scores, from checkpoints to the two tables."""
+
+
+rule evaluate:
+    """Per-object scores of a span's checkpoints."""
+    input:
+        study.scoring_inputs,
+    output:
+        RESULTS + "/cache/runs/{trial}/scores-{scoring}/{last}.h5",
+    log:
+        RESULTS + "/logs/evaluate/{trial}-{scoring}-{last}.log",
+    conda:
+        "../envs/conda.yaml"
+    threads: study.settings.compute.threads
+    shell:
+        "{JOB} evaluate {output[0]:q} {log:q} {threads}"
+
+
+rule score_tables:
+    """scores.csv and summary.csv, with every run that is scored so far."""
+    input:
+        study.score_table_inputs,
+    output:
+        RESULTS + "/scores.csv",
+        RESULTS + "/summary.csv",
+    log:
+        RESULTS + "/logs/scores.log",
+    conda:
+        "../envs/conda.yaml"
+    localrule: True
+    shell:
+        "{JOB} scores {output[0]:q} {log:q} {threads}"
+
+

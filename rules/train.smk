@@ -1,0 +1,34 @@
+"""Training, exposure by exposure. Each job starts from the checkpoint of the one before."""
+
+
+rule train:
+    """A span of exposures, with a checkpoint after each."""
+    input:
+        study.training_inputs,
+    output:
+        RESULTS + "/cache/runs/{trial}/exposure-{last}.pt",
+    log:
+        RESULTS + "/logs/train/{trial}-{last}.log",
+    conda:
+        "../envs/conda.yaml"
+    threads: study.settings.compute.threads
+    shell:
+        "{JOB} train {output[0]:q} {log:q} {threads}"
+
+
+rule train_and_score:
+    """A span of cheap exposures, scored as they go."""
+    input:
+        study.training_inputs,
+    output:
+        RESULTS + "/cache/scored-runs/{trial}/exposure-{last}.pt",
+        RESULTS + "/cache/scored-runs/{trial}/scores-{last}.h5",
+    log:
+        RESULTS + "/logs/train/{trial}-{last}.log",
+    conda:
+        "../envs/conda.yaml"
+    threads: study.settings.compute.threads
+    shell:
+        "{JOB} train {output[0]:q} {log:q} {threads}"
+
+
