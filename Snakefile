@@ -42,6 +42,7 @@ rule figures:
 
 rule dataset:
     input:
+        study.dataset_inputs,
         rules.list_objects.output,
 
 

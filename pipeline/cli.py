@@ -15,7 +15,6 @@ from pipeline.errors import MeshError, UserError
 app = typer.Typer(
     help="Continual 3D shape reconstruction, from raw meshes to every figure.",
     add_completion=False,
-    no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
@@ -132,6 +131,8 @@ def _check_output(output: Path, *sources: Path | None) -> None:
 
 def main() -> None:
     try:
-        app()
+        sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+    except typer.TyperException as error:
+        sys.exit(f"cshapes: {error.format_message()}")
     except (UserError, OSError) as error:
         sys.exit(f"cshapes: {error}")

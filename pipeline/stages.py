@@ -42,7 +42,7 @@ def rgb_views(
 
     poses = object_poses(*name, views.count)
     model, rng = load_model(path, up=up), generator("rgb", *name)
-    options = rgb.model_dump() | {"size": views.size, "device": device, "threads": threads}
+    options = dict(rgb, size=views.size, device=device, threads=threads)
     return {"rgba": render_rgb(model, poses, rng, **options), "poses": poses}
 
 

@@ -1,8 +1,13 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from pipeline.workflow.plan import Plan
+from pipeline.workflow.study import Study
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
@@ -14,3 +19,39 @@ def real_data():
     if "CSHAPES_TEST_DATA" not in os.environ:
         pytest.skip("set CSHAPES_TEST_DATA to a folder of real meshes to run this test")
     return Path(os.environ["CSHAPES_TEST_DATA"])
+
+
+@pytest.fixture(scope="session")
+def snakemake():
+    """Runs the workflow under the test preset, as a user would from the folder `cwd`."""
+
+    def run(cwd, *arguments, ok=True, **config):
+        settings = [f"{key}={value}" for key, value in ({"preset": "test"} | config).items()]
+        command = [Path(sys.executable).with_name("cshapes"), "run", "--cores", "2", *arguments]
+        done = subprocess.run(
+            [*command, "--config", *settings], cwd=cwd, capture_output=True, text=True, check=False
+        )
+        output = done.stdout + done.stderr
+        assert (done.returncode == 0) == ok, output
+        return output
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def study_folder(tmp_path_factory, snakemake):
+    """A folder in which the whole DAG has run, with the results in `results/test`."""
+    folder = tmp_path_factory.mktemp("a study")
+    snakemake(folder, "figures")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def plan_for(study_folder):
+    """The plan of that study, with any settings changed."""
+
+    def plan(**config):
+        results = study_folder / "results" / "test"
+        return Plan(Study.scan({"preset": "test", "results": results} | config))
+
+    return plan

@@ -25,7 +25,7 @@ class Band:
 BANDS = (Band(0, 0.03, 0.5), Band(0.03, 0.1, 0.3), Band(0.1, np.inf, 0.2))
 
 # Candidates tried per sample wanted. Past this, the shape is taken to have no more room there.
-INSIDE_EFFORT = 3
+INSIDE_EFFORT = 4
 OUTSIDE_EFFORT = 1000
 FEWEST_ANCHORS = 8192
 
@@ -115,8 +115,7 @@ class _BandSampler:
             normals = unit(normals + 0.3 * self.rng.standard_normal((count, 3)))
             heights = self.rng.uniform(max(band.near - SURFACE_LEVEL, 0), band.far, count)
         elif band.near == 0:
-            # Shallow depths are favoured, since they are all that a thin part has.
-            heights = -(band.far + SURFACE_LEVEL) * self.rng.random(count) ** 2
+            heights = -self.rng.uniform(0, band.far + SURFACE_LEVEL, count)
         else:
             heights = -self.rng.uniform(band.near, band.far, count) - SURFACE_LEVEL
         return points + heights[:, None] * normals

@@ -19,10 +19,13 @@ def planes(maps: Tensor, size: int) -> Tensor:
 
 
 def sketch_input(batch: Batch, size: int, background_depth: float) -> Tensor:
-    """(B, 4, size, size): normals mapped to 0-1, and absolute depth."""
+    """(B, 4, size, size): normals mapped to 0-1 and absolute depth, less the background's values.
+
+    The background is then 0, like the padding of the first convolution.
+    """
     depth = planes(batch["depth"], size)
     normals = planes(batch["normals"], size)
-    return torch.cat([(normals + 1) / 2, depth.where(depth > 0, background_depth)], dim=1)
+    return torch.cat([normals / 2, (depth - background_depth).where(depth > 0, 0)], dim=1)
 
 
 def picture(batch: Batch, size: int) -> Tensor:

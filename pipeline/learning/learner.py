@@ -15,15 +15,13 @@ from torch.utils.data import DataLoader
 from pipeline.errors import UserError
 from pipeline.learning.data import TrainingBatches, stack
 from pipeline.learning.hardware import Batch, Hardware
+from pipeline.learning.optimisers import learning_rate, make_optimiser
 from pipeline.learning.tasks.base import Loss, Task
 from pipeline.progress import progress
 from pipeline.seeding import stable_seed
-from pipeline.settings.recipes import Recipe
 from pipeline.store.objects import Item
 
 log = logging.getLogger(__name__)
-WARM_UP = 0.05
-"""The share of an exposure over which a decaying learning rate first rises."""
 CHECK_EVERY = 100
 """Steps between looks at the loss, each of which makes a GPU wait."""
 VALIDATIONS = 20
@@ -63,7 +61,7 @@ class Learner:
         torch.manual_seed(stable_seed("weights", self.seed, self.exposure.number))
         self.network = self.task.network().to(self.hardware.device)
         self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._adam: dict[str, Any] | None = None
+        self._optimiser_state: dict[str, Any] | None = None
         if self.exposure.seen:
             self.task.announce(self.network, self.exposure.seen)
 
@@ -93,7 +91,9 @@ class Learner:
             num_workers=self.hardware.loader_workers,
             pin_memory=self.hardware.device == "cuda",
         )
-        optimiser, steps = self._optimiser(recipe), len(batches)
+        optimiser, steps = make_optimiser(recipe, self.network), len(batches)
+        if self._optimiser_state:
+            optimiser.load_state_dict(self._optimiser_state)
         validation = self._validation_items() if recipe.scored == "best" else []
         lowest, recent = math.inf, []
         self.network.train()
@@ -104,7 +104,8 @@ class Learner:
                 value = loss(self.network, batch)
             optimiser.zero_grad()
             value.backward()
-            optimiser.step()
+            with self.hardware.autocast():  # for Muon's matrix products
+                optimiser.step()
             recent.append(value.detach())
             if step % CHECK_EVERY == 0 or step == steps:
                 _check(torch.stack(recent).mean().item(), f"{label}, step {step} of {steps}")
@@ -113,8 +114,8 @@ class Learner:
                 if (current := self._mean_loss(validation)) < lowest:
                     lowest, self.best = current, copy.deepcopy(self.network.state_dict())
                 self.network.train()
-        if recipe.optimiser == "adam":
-            self._adam = optimiser.state_dict()
+        if recipe.optimiser != "sgd":
+            self._optimiser_state = optimiser.state_dict()
 
     def batches(self, items: Sequence[Item]) -> Iterator[tuple[Sequence[Item], Batch]]:
         """The items' fixed samples, prepared, with the network in evaluation mode."""
@@ -150,20 +151,15 @@ class Learner:
             self.network = latest
 
     def state(self) -> dict[str, Any]:
-        return {"network": self.network.state_dict(), "adam": self._adam, "best": self.best}
+        return {
+            "network": self.network.state_dict(),
+            "optimiser": self._optimiser_state,
+            "best": self.best,
+        }
 
     def restore(self, state: dict[str, Any]) -> None:
         self.network.load_state_dict(state["network"])
-        self._adam, self.best = state["adam"], state["best"]
-
-    def _optimiser(self, recipe: Recipe) -> torch.optim.Optimizer:
-        parameters, decay = self.network.parameters(), recipe.weight_decay
-        if recipe.optimiser == "sgd":
-            return torch.optim.SGD(parameters, momentum=0.9, weight_decay=decay, foreach=True)
-        adam = torch.optim.Adam(parameters, weight_decay=decay, fused=True)
-        if self._adam:
-            adam.load_state_dict(self._adam)
-        return adam
+        self._optimiser_state, self.best = state["optimiser"], state["best"]
 
     def _validation_items(self) -> list[Item]:
         return [
@@ -174,14 +170,6 @@ class Learner:
     def _mean_loss(self, items: Sequence[Item]) -> float:
         sums = [len(chunk) * self.task.loss(self.network, b) for chunk, b in self.batches(items)]
         return float(sum(sums)) / len(items)
-
-
-def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
-    """At step 1, 2, ... `steps` of an exposure."""
-    if recipe.decay == "none":
-        return recipe.learning_rate
-    rise = min(1, step / (WARM_UP * steps))
-    return recipe.learning_rate * rise * (1 + math.cos(math.pi * (step - 1) / steps)) / 2
 
 
 def _check(loss: float, where: str) -> None:

@@ -51,7 +51,7 @@ def gallery(figure: Figure, results: Results, stem: Path, rows: slice) -> None:
     with page(
         stem, figure.title, provenance, 1.1 * sum(widths) + 0.6, 1.25 * height + 1.1
     ) as sheet:
-        parts = sheet.subfigures(1, 2, width_ratios=widths, wspace=0.04)
+        parts: Any = sheet.subfigures(1, 2, width_ratios=widths, wspace=0.04)
         for part, title, names, half in zip(parts, titles, headings, halves, strict=True):
             part.suptitle(title, fontsize=9.5)
             _draw(part.subplots(height, len(names) + 2, squeeze=False), names, half)

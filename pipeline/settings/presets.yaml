@@ -15,7 +15,7 @@ demo:
     classes_per_exposure: 4
     repeats: 3
     repeated_classes_per_exposure: 3
-    repeated_epochs: 50
+    repeated_epochs: 80
     exemplars: 24
   image_experiments:
     classes_per_exposure: 4
@@ -25,32 +25,40 @@ demo:
     repeats: 3
     repeated_exemplars: 160
   sdfnet:
-    <<: &quick {learning_rate: 0.002, decay: cosine, batch_size: 32, exposures_per_job: 100}
-    epochs: 200
-    encoder: {input_size: 64, width: 16, blocks: [1, 1, 1], stem: 4, grid: 4}
-    background_depth: 3.75
+    <<: &field
+      <<: &quick {decay: cosine, batch_size: 32, exposures_per_job: 100}
+      optimiser: muon
+      learning_rate: 0.003
+      near_weight: 1
+      waves: 16
+      width: 64
+      blocks: 2
+      queries: 160
+    epochs: 260
+    batch_size: 42
+    encoder: {input_size: 64, width: 32, blocks: [1, 1], stem: 4, grid: 8}
     code: 128
-    width: 96
-    blocks: 2
-    queries: 192
-  pointnet:
-    {<<: *quick, epochs: 100, cloud: 256, code: 64, width: 96, blocks: 2, queries: 192}
+    background_depth: 3.4
+    turns: true
+  pointnet: {<<: *field, epochs: 150, cloud: 256, code: 48}
   convnet:
-    {<<: *quick, epochs: 60, cloud: 256, code: 32, width: 64, blocks: 2, queries: 192,
-     plane: 16, levels: 3, filters: 16}
+    {<<: *field, epochs: 100, cloud: 256, code: 24, width: 48, plane: 16, levels: 3, filters: 16}
   uresnet:
     <<: *quick
-    epochs: 50
-    encoder: {input_size: 64, width: 16, blocks: [1, 1, 1], stem: 2, weights: null}
+    optimiser: muon
+    learning_rate: 0.005
+    epochs: 80
+    encoder: {input_size: 64, width: 24, blocks: [1, 1], stem: 4, weights: null}
   autoencoder: {<<: *quick, learning_rate: 0.005, epochs: 10}
   classifier: &small_classifier
     <<: *quick
-    learning_rate: 0.05
-    weight_decay: 0.0005
-    epochs: 4
-    gdumb_steps: 150
+    optimiser: muon
+    learning_rate: 0.005
+    batch_size: 48
+    epochs: 5
+    gdumb_steps: 120
     encoder: {input_size: 32, width: 16, blocks: [1, 1, 1], stem: 2, weights: null}
-  render_classifier: *small_classifier
+  render_classifier: {<<: *small_classifier, gdumb_steps: 80}
   imagenet_baseline: {weights: null}
 
 test:
@@ -71,7 +79,7 @@ test:
   sdfnet:
     <<: &tiny
       {learning_rate: 0.005, decay: cosine, epochs: 12, batch_size: 8, exposures_per_job: 100}
-    encoder: &tiny_encoder {input_size: 32, width: 8, blocks: [1, 1], grid: 2, weights: null}
+    encoder: &tiny_encoder {input_size: 32, width: 8, blocks: [1, 1], stem: 2, grid: 2, weights: null}
     code: 16
     width: 32
     blocks: 1

@@ -7,18 +7,20 @@ from pydantic import model_validator as validator
 
 from pipeline.settings.section import Section
 
+Optimiser = Literal["adam", "sgd", "muon"]
+
 
 class ResNetSize(Section):
     """An image encoder. The defaults make a ResNet-18."""
 
-    input_size: int = Field(224, ge=16)
+    input_size: int = Field(default=224, ge=16)
     """Side of the image that the network sees, in pixels."""
     width: PositiveInt = 64
     """Channels of the first stage. Each later stage doubles them."""
-    blocks: tuple[PositiveInt, ...] = Field((2, 2, 2, 2), min_length=1)
+    blocks: tuple[PositiveInt, ...] = Field(default=(2, 2, 2, 2), min_length=1)
     """Residual blocks in each stage."""
-    stem: int = Field(4, ge=1, le=4)
-    """How many times the first layers shrink the image: 4 is ImageNet's stem, with pooling."""
+    stem: Literal["imagenet"] | Annotated[int, Field(ge=1, le=8)] = "imagenet"
+    """The usual 7 x 7 convolution and pooling, or the stride of one cheaper convolution."""
     grid: PositiveInt = 1
     """The last feature map is averaged onto this many cells a side."""
     weights: str | None = None
@@ -26,8 +28,10 @@ class ResNetSize(Section):
 
     @validator(mode="after")
     def _weights_fit(self) -> Self:
-        if self.weights and (self.width, self.stem, len(self.blocks)) != (64, 4, 4):
-            raise ValueError("ImageNet weights need width 64, stem 4 and four stages of blocks")
+        if self.weights and (self.width, self.stem, len(self.blocks)) != (64, "imagenet", 4):
+            raise ValueError(
+                "ImageNet weights need width 64, stem imagenet and four stages of blocks"
+            )
         return self
 
 
@@ -38,8 +42,8 @@ RESNET34 = ResNetSize(blocks=(3, 4, 6, 3), weights="timm/resnet34.a1_in1k")
 class Recipe(Section):
     """What the training loop needs to know."""
 
-    optimiser: Literal["adam", "sgd"] = "adam"
-    """Adam's state is carried across exposures. SGD's momentum starts anew in each."""
+    optimiser: Optimiser = "adam"
+    """Adam's and Muon's state is carried across exposures. SGD's momentum starts anew in each."""
     learning_rate: PositiveFloat = 1e-4
     """The peak, if it decays."""
     decay: Literal["none", "cosine"] = "none"
@@ -50,7 +54,7 @@ class Recipe(Section):
     """Passes over an exposure's training items."""
     min_steps: NonNegativeInt = 0
     """Small exposures are repeated until they fill this many steps."""
-    batch_size: int = Field(64, ge=2)
+    batch_size: int = Field(default=64, ge=2)
     """Items in one step."""
     scored: Literal["last", "best"] = "last"
     """Score the weights that the next exposure starts from, or the best by validation loss."""
@@ -67,6 +71,10 @@ class FieldRecipe(Recipe):
     """Channels of the decoder."""
     blocks: PositiveInt = 5
     """Residual blocks of the decoder, and of PointNet where there is one."""
+    waves: NonNegativeInt = 0
+    """Plane waves whose sine and cosine join a query's coordinates. Small decoders gain detail."""
+    near_weight: PositiveFloat = 4
+    """Weight of the SDF loss within 0.01 of the surface. A large one makes small networks bloat."""
     queries: PositiveInt = 2048
     """SDF samples per object and step."""
 
@@ -78,6 +86,8 @@ class ViewRecipe(FieldRecipe):
     """The image encoder."""
     background_depth: PositiveFloat = 10
     """The depth that a 2.5D input shows where there is no object."""
+    turns: bool = False
+    """Train on quarter turns and mirror images of each view too, which helps a small dataset."""
 
 
 class CloudRecipe(FieldRecipe):
@@ -126,7 +136,7 @@ class AutoencoderRecipe(Recipe):
     """Channels of every layer."""
     epochs: PositiveInt = 250
     """Passes over an exposure's training images."""
-    batch_size: int = Field(200, ge=2)
+    batch_size: int = Field(default=200, ge=2)
     """Images in one step."""
     exposures_per_job: PositiveInt = 100
     """Consecutive exposures that share a job. It changes no result."""
@@ -137,15 +147,15 @@ class ClassifierRecipe(Recipe):
 
     encoder: ResNetSize = RESNET34
     """The image encoder."""
-    optimiser: Literal["adam", "sgd"] = "sgd"
-    """SGD has momentum 0.9."""
+    optimiser: Optimiser = "sgd"
+    """As for the other networks. SGD has momentum 0.9."""
     learning_rate: PositiveFloat = 0.002
     """The peak, if it decays. E2EIL's balanced epochs use half of it."""
     weight_decay: NonNegativeFloat = 1e-5
     """L2 penalty on all weights."""
     epochs: PositiveInt = 5
     """Passes over an exposure's training images."""
-    batch_size: int = Field(200, ge=2)
+    batch_size: int = Field(default=200, ge=2)
     """Images in one step."""
     gdumb_steps: PositiveInt = 500
     """GDumb starts anew in each exposure, so it takes at least this many steps."""

@@ -44,9 +44,9 @@ class CorpusSettings(Section):
     """Objects in one job, at most."""
     time_limit: PositiveFloat = 900
     """Seconds that one stage may spend on one object before skipping it."""
-    max_skipped: float = Field(0.5, ge=0, le=1)
+    max_skipped: float = Field(default=0.5, ge=0, le=1)
     """A study stops if it skips a larger share of a class, and more than two of its objects."""
-    builtin_classes: int = Field(16, ge=1, le=16)
+    builtin_classes: int = Field(default=16, ge=1, le=16)
     """Classes of the built-in corpus."""
     builtin_objects: PositiveInt = 200
     """Objects in each built-in class."""
@@ -57,7 +57,7 @@ class ViewSettings(Section):
 
     count: PositiveInt = 25
     """Views of each object."""
-    size: int = Field(256, ge=16, le=2048)
+    size: int = Field(default=256, ge=16, le=2048)
     """Side of a view, in pixels."""
 
 
@@ -79,7 +79,7 @@ class SdfSettings(Section):
     """SDF samples per object."""
     surface_points: PositiveInt = 100_000
     """Points on the outer surface per object: the truth for scoring."""
-    resolution: int = Field(256, ge=32, le=512)
+    resolution: int = Field(default=256, ge=32, le=512)
     """The flood's voxels have side 1.2 / resolution. Gaps of about four voxels are closed."""
 
 
@@ -109,7 +109,9 @@ class ImageExperiments(Section):
     """In Figs. 12 to 16 and 18."""
     exemplars: tuple[PositiveInt, PositiveInt, PositiveInt] = (500, 1000, 2000)
     """Memory sizes: the first for Fig. 14, the others for Fig. 16."""
-    exemplars_per_class: tuple[NonNegativeInt, ...] = Field((0, 20, 40, 60, 80, 100), min_length=1)
+    exemplars_per_class: tuple[NonNegativeInt, ...] = Field(
+        default=(0, 20, 40, 60, 80, 100), min_length=1
+    )
     """The memory sizes of Fig. 13."""
     repeated_classes: PositiveInt = 60
     """Classes of Fig. 15, at most."""
@@ -136,11 +138,11 @@ class ScoringSettings(Section):
     """The same for held-out classes."""
     renders: PositiveInt = 500
     """Images per class, at most, where renders are classified or autoencoded."""
-    resolution: int = Field(16, ge=2)
+    resolution: int = Field(default=16, ge=2)
     """Cells a side of MISE's first grid."""
-    refinements: int = Field(2, ge=0, le=5)
+    refinements: int = Field(default=2, ge=0, le=5)
     """How often MISE halves them."""
-    occupancy_level: float = Field(0.2, gt=0, lt=1)
+    occupancy_level: float = Field(default=0.2, gt=0, lt=1)
     """The probability at which OccNet's surface lies."""
     samples: PositiveInt = 300_000
     """Points sampled on each predicted mesh."""

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import lru_cache, partial
 from pathlib import Path
 
 import h5py
@@ -11,6 +12,9 @@ from PIL import Image, ImageOps
 from pipeline.errors import UserError
 from pipeline.store import formats
 from pipeline.store.objects import Item, ObjectStore
+
+MOST_PORTRAITS = 1 << 28
+"""Bytes of cropped renders that a process keeps."""
 
 
 def read_picture(path: Path | str, size: int) -> np.ndarray:
@@ -81,3 +85,22 @@ class Renders:
     def picture(self, item: Item, rng: np.random.Generator | None) -> dict[str, np.ndarray]:
         id, _, view = item.id.rpartition("/")
         return self.objects.render(Item(item.class_name, id), int(view), rng)
+
+
+class Portraits(Renders):
+    """Renders as a stand-in for CIFAR: each object fills a small picture, on black."""
+
+    def __init__(self, objects: ObjectStore, size: int) -> None:
+        super().__init__(objects)
+        self._portrait = lru_cache(MOST_PORTRAITS // (3 * size**2))(partial(self._crop, size))
+
+    def picture(self, item: Item, rng: np.random.Generator | None) -> dict[str, np.ndarray]:
+        return {"rgb": self._portrait(item)}
+
+    def _crop(self, size: int, item: Item) -> np.ndarray:
+        render = Image.fromarray(super().picture(item, None)["rgba"])
+        lit = Image.alpha_composite(Image.new("RGBA", render.size, "black"), render).convert("RGB")
+        left, top, right, bottom = render.getbbox() or (0, 0, *render.size)
+        side = max(right - left, bottom - top)
+        left, top = (left + right - side) // 2, (top + bottom - side) // 2
+        return np.asarray(lit.crop((left, top, left + side, top + side)).resize((size, size)))

@@ -1,7 +1,7 @@
 """Opening the data of a trial."""
 
 from pipeline.store.objects import ObjectStore
-from pipeline.store.pictures import PictureStore, Renders
+from pipeline.store.pictures import PictureStore, Portraits, Renders
 from pipeline.workflow.plan import Plan
 from pipeline.workflow.trials import Trial
 
@@ -15,4 +15,6 @@ def open_data(
     if trial.image_set:
         return PictureStore(plan.root / trial.image_set, plan.study.image_sets[trial.run.data].path)
     objects = ObjectStore(plan.root, plan.datasets.index, trial.stages, MEMORY * keep_in_memory)
-    return objects if trial.run.data == "objects" else Renders(objects)
+    if trial.run.data == "images":
+        return Portraits(objects, plan.datasets.picture_size)
+    return Renders(objects) if trial.run.data == "renders" else objects

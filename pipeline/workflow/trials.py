@@ -1,5 +1,6 @@
 """One seed of one run, laid out on a study's data: its exposures, its files and their inputs."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -40,17 +41,16 @@ class Trial:
         return sorted(seen_by(self.exposures, len(self.exposures)))
 
     @cached_property
-    def scored(self) -> dict[str, int | None]:
+    def scored(self) -> Mapping[str, int | None]:
         """How many items of each class are scored at most."""
         study = self.datasets.study
         scoring, core = study.settings.scoring, self.run.schedule.classes == "core"
         limit = scoring.core_objects if core else scoring.objects
         held_out = study.corpus.held_out if self.run.scores_held_out else []
+        novel = dict.fromkeys(held_out, scoring.held_out_objects)
         if self.run.data != "objects":
             return dict.fromkeys(self.classes, None if self.image_set else scoring.renders)
-        return dict.fromkeys(self.classes, limit) | dict.fromkeys(
-            held_out, scoring.held_out_objects
-        )
+        return dict.fromkeys(self.classes, limit) | novel
 
     @cached_property
     def features_of(self) -> "Trial | None":
@@ -87,6 +87,7 @@ class Trial:
             self._data_stamp(self.classes),
             settings.compute.precision,
             None if self.image_set else settings.views.count,
+            self.datasets.picture_size if run.data == "images" else None,
             self.features_of and self.features_of.name,
             None if run.keeps_checkpoints else self._scoring,
         ]

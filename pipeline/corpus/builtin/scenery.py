@@ -1,16 +1,19 @@
 """Backgrounds that stand in for photographs of scenes."""
 
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFilter
 
 
 def generate_background(rng: np.random.Generator, size: int) -> np.ndarray:
-    """uint8 (size, size, 3): a wall or sky above a floor, with clutter, uneven light and grain."""
-    tint = rng.uniform(-25, 25, 3)
+    """uint8 (size, size, 3): a wall or sky above a floor, with clutter, uneven light and grain.
+
+    The scene is pale and out of focus, or its blocks would camouflage a small render of a block.
+    """
+    tint = rng.uniform(-20, 20, 3)
 
     def colours(count: int) -> np.ndarray:
         """(count, 3) in 0-255. As in photographs, they vary more in brightness than in hue."""
-        muted = rng.uniform(35, 225, (count, 1)) + rng.normal(0, 24, (count, 3)) + tint
+        muted = rng.uniform(135, 240, (count, 1)) + rng.normal(0, 12, (count, 3)) + tint
         return muted.clip(0, 255)
 
     horizon = rng.uniform(0.3, 0.8)
@@ -34,8 +37,9 @@ def generate_background(rng: np.random.Generator, size: int) -> np.ndarray:
             end = (size * rng.random(), size * horizon)
             draw.line([tuple(corner[:2]), end], fill=tuple(colour), width=max(1, size // 48))
 
-    light = 1 + _blotches(rng, size, 4, 0.15) + _blotches(rng, size, 20, rng.uniform(0.01, 0.1))
-    grain = rng.normal(0, rng.uniform(1, 6), (size, size))
+    image = image.filter(ImageFilter.GaussianBlur(size / 32))
+    light = 1 + _blotches(rng, size, 4, 0.1) + _blotches(rng, size, 20, rng.uniform(0.005, 0.02))
+    grain = rng.normal(0, rng.uniform(1, 3), (size, size))
     return (np.asarray(image) * light[..., None] + grain[..., None]).clip(0, 255).astype(np.uint8)
 
 

@@ -5,6 +5,26 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pipeline.learning.networks.precision import ExactLinear, lowered
+from pipeline.settings.recipes import FieldRecipe
+
+FREQUENCY = 5.0
+"""The spread of the waves' frequencies, in radians per unit of length (Tancik et al., 2020)."""
+
+
+class Lift(nn.Module):
+    """Points (..., 3) to features: linear in their coordinates and in `waves` fixed plane waves."""
+
+    frequencies: Tensor
+
+    def __init__(self, width: int, waves: int) -> None:
+        super().__init__()
+        self.register_buffer("frequencies", FREQUENCY * torch.randn(3, waves))
+        self.linear = ExactLinear(3 + 2 * waves, width)
+
+    def forward(self, points: Tensor) -> Tensor:
+        with torch.autocast(points.device.type, enabled=False):
+            phases = points @ self.frequencies
+        return lowered(self.linear(torch.cat([points, phases.sin() / 4, phases.cos() / 4], dim=-1)))
 
 
 class ConditionalNormReLU(nn.BatchNorm1d):
@@ -27,9 +47,10 @@ class ConditionalNormReLU(nn.BatchNorm1d):
 class ConditionalDecoder(nn.Module):
     """OccNet's decoder: pre-activation residual blocks, conditioned on one code per object."""
 
-    def __init__(self, code: int, width: int, blocks: int) -> None:
+    def __init__(self, recipe: FieldRecipe) -> None:
         super().__init__()
-        self.lift = ExactLinear(3, width)
+        code, width, blocks = recipe.code, recipe.width, recipe.blocks
+        self.lift = Lift(width, recipe.waves)
         self.norms = nn.ModuleList(ConditionalNormReLU(width) for _ in range(2 * blocks + 1))
         # Batch norm would cancel these layers' biases.
         self.layers = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(2 * blocks))
@@ -43,7 +64,7 @@ class ConditionalDecoder(nn.Module):
         """Codes (B, code) and points (B, N, 3) to values (B, N)."""
         scales, shifts = self.modulation(code).view(len(code), 2, len(self.norms), 1, -1).unbind(1)
         conditions = list(zip((1 + scales).unbind(1), shifts.unbind(1), strict=True))
-        x = lowered(self.lift(points))
+        x = self.lift(points)
         for i in range(0, len(self.layers), 2):
             hidden = self.layers[i](self.norms[i](x, *conditions[i]))
             x = x + self.layers[i + 1](self.norms[i + 1](hidden, *conditions[i + 1]))
@@ -67,10 +88,11 @@ class ResidualMLP(nn.Module):
 class PlaneDecoder(nn.Module):
     """ConvOccNet's decoder: each query looks up its own features on the xz plane."""
 
-    def __init__(self, code: int, width: int, blocks: int, side: float) -> None:
+    def __init__(self, recipe: FieldRecipe, side: float) -> None:
         super().__init__()
+        code, width, blocks = recipe.code, recipe.width, recipe.blocks
         self.side = side
-        self.lift = ExactLinear(3, width)
+        self.lift = Lift(width, recipe.waves)
         self.conditions = nn.ModuleList(nn.Linear(code, width) for _ in range(blocks))
         self.blocks = nn.ModuleList(ResidualMLP(width, width) for _ in range(blocks))
         self.out = ExactLinear(width, 1)
@@ -80,7 +102,7 @@ class PlaneDecoder(nn.Module):
         where = points[:, None, :, ::2] * (2 / self.side)
         local = F.grid_sample(plane.float(), where, padding_mode="border", align_corners=False)
         local = lowered(local.squeeze(2).transpose(1, 2)).contiguous()
-        x = lowered(self.lift(points))
+        x = self.lift(points)
         for condition, block in zip(self.conditions, self.blocks, strict=True):
             x = block(x + condition(local))
         return self.out(x.relu()).squeeze(-1)

@@ -34,8 +34,9 @@ class ResNet(nn.Module):
     def __init__(self, size: ResNetSize, channels: int = 3) -> None:
         super().__init__()
         self.size = size
-        self.pools = size.stem == 4
-        kernel, stride = (7, 2) if self.pools else (size.stem // 2 * 2 + 3, size.stem)
+        self.pools = size.stem == "imagenet"
+        stride = 2 if self.pools else int(size.stem)
+        kernel = 7 if self.pools else max(3, (stride + 1) | 1)
         self.conv1 = ExactConv(channels, size.width, kernel, stride, kernel // 2, bias=False)
         self.bn1 = nn.BatchNorm2d(size.width)
         self.widths = [size.width] + [size.width * 2**stage for stage in range(len(size.blocks))]

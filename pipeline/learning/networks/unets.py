@@ -62,7 +62,7 @@ class _UpDecoder(nn.Module):
         self.finest = 0 if encoder.pools else 1
         widths = encoder.widths[self.finest :][::-1]
         self.blocks = nn.ModuleList(BasicBlock(a + b, b) for a, b in pairwise(widths))
-        self.enlargement = 2 if encoder.pools else encoder.size.stem
+        self.enlargement = encoder.conv1.stride[0]
         self.out = ExactConv(widths[-1], channels * self.enlargement**2, 3, padding=1)
 
     def forward(self, pyramid: list[Tensor], size: int) -> Tensor:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
+from numpy.linalg import matrix_power
 from torch import Tensor, nn
 
 from pipeline.corpus.views import object_poses, scored_view
@@ -22,9 +23,14 @@ from pipeline.learning.tasks.base import BatchScores, Predictor, Task
 from pipeline.seeding import generator
 from pipeline.store.objects import Item
 
-NEAR_SURFACE, NEAR_WEIGHT = 0.01, 4.0
+NEAR_SURFACE = 0.01
 QUERY_CHUNK = {"cpu": 2048, "cuda": 1 << 18}
 """Points decoded at once: on a CPU, few enough for their features to stay in its cache."""
+_QUARTER, _MIRROR = np.array([[0, -1, 0], [1, 0, 0], [0, 0, 1]]), np.diag([-1, 1, 1])
+TURNS = np.array(
+    [[matrix_power(_QUARTER, n), matrix_power(_QUARTER, n) @ _MIRROR] for n in range(4)], "f4"
+)
+"""What mirroring a picture or not, then turning it left by quarters, does to the viewer frame."""
 _poses = cache(object_poses)
 
 
@@ -111,7 +117,7 @@ class FieldTask(ShapeTask):
         predicted, sdf = network(batch["input"], batch["points"]), batch["sdf"]
         if self.occupancy:
             return F.binary_cross_entropy_with_logits(predicted, (sdf <= SURFACE_LEVEL).float())
-        weights = torch.where(sdf.abs() <= NEAR_SURFACE, NEAR_WEIGHT, 1.0)
+        weights = torch.where(sdf.abs() <= NEAR_SURFACE, self.recipe.near_weight, 1.0)
         return (weights * (predicted - sdf).abs()).mean()
 
     def shapes(self, network: Predictor, inputs: Tensor) -> Iterator[Any]:
@@ -138,11 +144,29 @@ class FieldTask(ShapeTask):
 class ViewField(FieldTask):
     """SDFNet or OccNet from 2.5D or RGB."""
 
+    def sample(self, item: Item, rng: Rng) -> Sample:
+        sample = super().sample(item, rng)
+        if not (rng and self.recipe.turns):
+            return sample
+        quarters, mirror = divmod(int(rng.integers(8)), 2)
+        for name in sample.keys() & {"depth", "normals", "rgba"}:
+            sample[name] = np.rot90(sample[name][:, :: 1 - 2 * mirror], quarters)
+        turn = TURNS[quarters, mirror]
+        # In its own frame an object does not turn with the camera, but it is mirrored.
+        moved = turn if self.run.frame == "vc" else TURNS[0, mirror]
+        return sample | {"turn": turn, "pose": moved @ sample["pose"]}
+
+    def prepare(self, batch: Batch) -> Batch:
+        if "turn" in batch and "normals" in batch:
+            normals = batch["normals"].float()
+            batch = batch | {"normals": (normals.flatten(1, 2) @ batch["turn"].mT).view_as(normals)}
+        return super().prepare(batch)
+
     def network(self) -> nn.Module:
         recipe = self.recipe
         resnet = self.resnet(recipe.encoder, channels=4 if self.run.input == "2.5d" else 3)
         encoder = nn.Sequential(resnet, nn.Linear(resnet.features, recipe.code))
-        return FieldNetwork(encoder, ConditionalDecoder(recipe.code, recipe.width, recipe.blocks))
+        return FieldNetwork(encoder, ConditionalDecoder(recipe))
 
 
 class CloudField(FieldTask):
@@ -150,7 +174,7 @@ class CloudField(FieldTask):
 
     def network(self) -> nn.Module:
         recipe = self.recipe
-        decoder = ConditionalDecoder(recipe.code, recipe.width, recipe.blocks)
+        decoder = ConditionalDecoder(recipe)
         return FieldNetwork(PointNet(recipe.code, recipe.blocks), decoder)
 
 
@@ -159,7 +183,7 @@ class PlaneField(FieldTask):
 
     def network(self) -> nn.Module:
         recipe = self.recipe
-        decoder = PlaneDecoder(recipe.code, recipe.width, recipe.blocks, PLANE_SIDE)
+        decoder = PlaneDecoder(recipe, PLANE_SIDE)
         return FieldNetwork(PlaneEncoder(recipe), decoder)
 
 

@@ -1,0 +1,38 @@
+# Python and make are all that a fresh clone needs: uv fetches Python 3.11 if this is another.
+PYTHON ?= python3
+BIN := .venv/bin
+UV := $(or $(shell command -v uv),.bootstrap/bin/uv)
+READY := .venv/.ready
+
+.PHONY: figures test lint setup pins
+
+figures: $(READY)
+	$(BIN)/snakemake --cores all figures $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile rules
+	$(BIN)/snakemake --lint --config preset=test
+
+setup: $(READY)
+
+# The pins are constraints, so a CPU build of torch brings none of the CUDA packages among them.
+# Without compiled bytecode, every job would start seconds later.
+$(READY): pyproject.toml envs/requirements.txt | $(UV)
+	$(UV) venv --allow-existing --python 3.11 .venv
+	$(UV) pip install --python .venv --compile-bytecode --constraints envs/requirements.txt \
+		--editable '.[dev,mesh-to-sdf]'
+	touch $@
+
+.bootstrap/bin/uv:
+	$(PYTHON) -m venv .bootstrap
+	.bootstrap/bin/pip install --quiet uv
+
+pins: | $(UV)
+	$(UV) pip compile pyproject.toml --all-extras --python-version 3.11 --python-platform linux \
+		--no-header --no-annotate --quiet --output-file envs/requirements.txt

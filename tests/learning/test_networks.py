@@ -1,0 +1,137 @@
+import pytest
+import torch
+from safetensors.torch import save_file
+from torch import nn
+
+from pipeline.errors import UserError
+from pipeline.learning.networks.clouds import PLANE_SIDE, PlaneEncoder, PointNet
+from pipeline.learning.networks.decoders import ConditionalDecoder, PlaneDecoder
+from pipeline.learning.networks.resnet import ResNet
+from pipeline.learning.optimisers import Muon
+from pipeline.learning.tasks import TASKS
+from pipeline.settings.load import load_settings
+from pipeline.settings.recipes import FieldRecipe, PlaneRecipe, ResNetSize
+from pipeline.settings.runs import PaperRuns
+
+PAPER = PaperRuns(load_settings({"preset": "paper"}))
+RESNET18, RESNET34 = 11_176_512, 21_284_672
+"""Parameters of the published networks, less their classifier."""
+
+
+def built(run):
+    with torch.device("meta"):
+        return TASKS[run.task](run, None, list("abc"), PAPER.settings.scoring).network()
+
+
+def size(module):
+    return sum(parameter.numel() for parameter in module.parameters())
+
+
+def shapes(module, kind):
+    return [tuple(m.weight.shape) for m in module.modules() if isinstance(m, kind)]
+
+
+@pytest.mark.parametrize("model", ["sdfnet", "occnet"])
+def test_paper_networks_from_a_view(model):
+    for input, extra in (("rgb", 0), ("2.5d", 64 * 7 * 7)):
+        network = built(PAPER.field(model, input, "single"))
+        resnet, code = network.encoder
+        assert (size(resnet), code.out_features) == (RESNET18 + extra, 256)
+        assert shapes(network.decoder.layers, nn.Linear) == [(256, 256)] * 10
+        assert len(network.decoder.norms) == 11
+        assert shapes(network.decoder.lift, nn.Linear) == [(256, 3)]
+
+
+def test_paper_networks_from_a_cloud():
+    plain = built(PAPER.field("sdfnet", "points", "single"))
+    assert (len(plain.encoder.blocks), plain.encoder.out.out_features) == (5, 512)
+    assert shapes(plain.decoder.layers, nn.Linear) == [(512, 512)] * 10
+
+    conv = built(PAPER.field("convoccnet", "points", "single"))
+    assert conv.encoder.cells == 64
+    assert [level[0].out_channels for level in conv.encoder.unet.down] == [64, 128, 256, 512, 1024]
+    assert (conv.encoder.unet.down[0][0].in_channels, len(conv.decoder.blocks)) == (512, 5)
+    assert PLANE_SIDE >= 3**0.5
+
+    autoencoder = built(PAPER.cloud_autoencoder())
+    assert [rows for rows, _ in shapes(autoencoder.decoder, nn.Linear)] == [512, 1024, 1024, 6144]
+
+
+def test_paper_networks_from_a_picture():
+    uresnet = built(PAPER.maps("single", "depth", "normals"))
+    outputs = uresnet(torch.empty(2, 3, 224, 224, device="meta"))
+    assert size(uresnet.encoder) == RESNET18
+    assert [tuple(o.shape) for o in outputs.values()] == [(2, 1, 224, 224), (2, 3, 224, 224)]
+
+    autoencoder = built(PAPER.image_autoencoder("single"))
+    assert shapes(autoencoder, nn.Conv2d) == [(16, 3, 3, 3)] + [(16, 16, 3, 3)] * 3
+    assert len(shapes(autoencoder, nn.ConvTranspose2d)) == 4
+
+    assert size(built(PAPER.classifier("yass")).encoder) == RESNET34
+    assert size(built(PAPER.render_classifier("gdumb")).encoder) == RESNET18
+
+
+def test_imagenet_weights_load_whole_or_not_at_all(tmp_path):
+    source, path = ResNet(ResNetSize(blocks=(1, 1, 1, 1))), tmp_path / "weights.safetensors"
+    save_file(source.state_dict() | {"fc.bias": torch.zeros(1000)}, path)
+    copy = ResNet(source.size)
+    copy.load_imagenet(path)
+    assert torch.equal(copy.layer4[0].conv2.weight, source.layer4[0].conv2.weight)
+    with pytest.raises(UserError, match=r"blocks \[2, 2, 2, 2\]"):
+        ResNet(ResNetSize()).load_imagenet(path)
+
+
+def randomised(module):
+    torch.manual_seed(0)
+    for parameter in module.parameters():
+        nn.init.normal_(parameter, std=0.3)
+    return module
+
+
+def test_a_field_does_not_depend_on_the_other_queries():
+    decoder = randomised(ConditionalDecoder(FieldRecipe(code=4, width=8, blocks=2, waves=3)))
+    code, points = torch.randn(3, 4), torch.randn(3, 500, 3)
+    for _ in range(200):
+        trained = decoder(code, points)
+    whole = decoder.eval()(code, points)
+    chunks = torch.cat([decoder(code[:1], chunk) for chunk in points[:1].split(7, dim=1)], dim=1)
+    torch.testing.assert_close(chunks, whole[:1])
+    torch.testing.assert_close(whole, trained, atol=0.01, rtol=0.01)
+
+
+def test_mixed_precision_keeps_the_ends_of_a_decoder_in_float32():
+    decoder, seen = ConditionalDecoder(FieldRecipe(code=4, width=8, blocks=1)), []
+    for layer in (decoder.lift.linear, decoder.layers[0], decoder.out):
+        layer.register_forward_hook(lambda module, inputs, output: seen.append(output.dtype))
+    with torch.autocast("cpu", torch.bfloat16):
+        decoder(torch.randn(2, 4), torch.randn(2, 5, 3))
+    assert seen == [torch.float32, torch.bfloat16, torch.float32]
+
+
+def test_pointnet_ignores_the_order_of_points():
+    pointnet, cloud = randomised(PointNet(8, 3)), torch.rand(2, 50, 3)
+    torch.testing.assert_close(pointnet(cloud), pointnet(cloud[:, torch.randperm(50)]))
+
+
+def test_a_query_finds_the_cell_that_its_neighbours_were_pooled_into():
+    recipe = PlaneRecipe(code=4, width=4, blocks=1, plane=8, levels=1)
+    encoder, decoder = PlaneEncoder(recipe), PlaneDecoder(recipe, PLANE_SIDE)
+    encoder.unet, found = nn.Identity(), []
+    decoder.conditions[0].register_forward_pre_hook(lambda module, inputs: found.append(inputs[0]))
+    x, z = PLANE_SIDE * 2.5 / 8, -PLANE_SIDE * 0.5 / 8
+    plane = encoder(torch.tensor([[[x, 0.3, z]]]))
+    decoder(plane, torch.tensor([[[x, -0.2, z], [z, 0.3, x]]]))
+    torch.testing.assert_close(found[0][0, 0], plane.sum((2, 3))[0])
+    assert plane.abs().sum() > 0 == found[0][0, 1].abs().sum()
+
+
+def test_muon_steps_along_the_orthogonal_factor_of_the_gradient():
+    torch.manual_seed(0)
+    matrix, vector = nn.Parameter(torch.zeros(25, 12)), nn.Parameter(torch.zeros(3))
+    optimiser = Muon([matrix, vector], weight_decay=0)
+    matrix.grad, vector.grad = torch.randn(25, 12) * torch.linspace(1, 9, 12), torch.ones(3)
+    u, _, v = torch.linalg.svd(matrix.grad, full_matrices=False)
+    optimiser.step()
+    assert torch.cosine_similarity(-matrix.flatten(), (u @ v).flatten(), dim=0) > 0.97
+    assert torch.linalg.svdvals(matrix / 0.001).tolist() == pytest.approx([1] * 12, abs=0.35)
+    assert vector.tolist() == pytest.approx([-0.001] * 3)

@@ -1,0 +1,120 @@
+import math
+
+import numpy as np
+import pytest
+import torch
+from scipy.spatial import KDTree
+
+from pipeline.geometry.camera import back_project
+from pipeline.learning import inputs
+from pipeline.learning.data import stack
+from pipeline.learning.hardware import Hardware
+from pipeline.learning.learner import Exposure
+from pipeline.learning.methods import METHODS
+from pipeline.learning.tasks import TASKS
+
+OVERFITS = {
+    "sdfnet-vc-2.5d-single": ("fscore@5", 0.75),
+    "sdfnet-oc-rgb-core": ("fscore@5", 0.75),
+    "occnet-vc-2.5d-single": ("fscore@10", 0.7),
+    "sdfnet-vc-points-single": ("fscore@5", 0.75),
+    "convsdfnet-vc-points-single": ("fscore@5", 0.75),
+    "convoccnet-vc-points-single": ("fscore@10", 0.7),
+    "autoencoder-vc-points-single": ("fscore@10", 0.8),
+    "uresnet-depth-normals-single": ("normal_accuracy", 0.9),
+    "uresnet-depth-core": ("depth_accuracy", 0.9),
+    "uresnet-silhouette-single": ("iou", 0.9),
+    "autoencoder-images-single": ("ssim", 0.8),
+    "classifier-single-fine-tuning": ("accuracy", 1),
+    "nearest-mean-shape": ("accuracy", 1),
+}
+
+
+def test_every_task_is_overfitted_here_and_every_method_is_used(course_of):
+    assert {course_of.runs[name].task for name in OVERFITS} == set(TASKS)
+    assert {run.method for run in course_of.runs.values()} == set(METHODS)
+
+
+@pytest.mark.parametrize("run", OVERFITS)
+def test_a_task_overfits_two_samples(course_of, run):
+    course = course_of(run, epochs=300, learning_rate=0.01)
+    task, (metric, least) = course.task, OVERFITS[run]
+    task.scoring = task.scoring.but(resolution=16)
+    classes = ("airplane", "car") if "car" in task.labels else tuple(task.labels)
+    items = [task.data.items(name, "train")[0] for name in classes]
+    fixed = {item: task.sample(item, None) for item in items}
+    if "sdf" in fixed[items[0]]:
+        for item in items:
+            fixed[item] |= {name: task.data.read("sdf", item, name) for name in ("points", "sdf")}
+    task.sample = lambda item, rng: fixed[item]
+
+    before = course.score(items).values[metric].mean()
+    exposure = Exposure(1, classes, classes, items)
+    course.learner.begin(exposure)
+    course.method.learn(exposure)
+    after = course.score(items).values[metric].mean()
+    assert before < least <= after
+
+
+@pytest.mark.parametrize("run", OVERFITS)
+def test_a_task_trains_in_mixed_precision(course_of, run):
+    exact, mixed = (course_of(run, hardware=Hardware(bfloat16=b), epochs=2) for b in (False, True))
+    for course in (exact, mixed):
+        course.advance()
+    for a, b in zip(*(c.learner.network.parameters() for c in (exact, mixed)), strict=True):
+        assert b.dtype == torch.float32
+        torch.testing.assert_close(a, b, atol=0.05, rtol=0)
+
+
+def test_the_stored_view_lies_on_the_targets_surface(course_of):
+    """From the files on disk, through turns and mirrors, to the tensors that the loss compares."""
+    course = course_of("sdfnet-vc-2.5d-single", queries=1024, turns=True)
+    data = course.task.data
+    items = [item for name in course.task.labels for item in data.items(name, "train")]
+    rng = np.random.default_rng(0)
+    batch = course.task.prepare(Hardware().send(stack([course.task.sample(i, rng) for i in items])))
+    for row, item in enumerate(items):
+        depth, pose = batch["depth"][row].numpy(), batch["pose"][row].numpy()
+        surface = KDTree(data.read("sdf", item, "surface_points") @ pose.T)
+        distances, nearest = surface.query(back_project(depth)[depth > 0])
+        assert np.median(distances) < 0.025
+        normals = data.read("sdf", item, "surface_normals")[nearest] @ pose.T
+        assert np.median(np.abs((normals * batch["normals"][row].numpy()[depth > 0]).sum(1))) > 0.95
+        gaps = surface.query(batch["points"][row])[0] - batch["sdf"][row].abs().numpy()
+        assert np.abs(gaps).mean() < 0.015
+
+
+def test_object_centred_targets_are_not_turned(course_of):
+    course = course_of("sdfnet-oc-2.5d-single")
+    item = course.task.data.items("chair", "train")[0]
+    ((_, batch),) = course.learner.batches([item])
+    np.testing.assert_array_equal(
+        batch["points"][0], course.task.data.read("sdf", item, "points")[:128]
+    )
+
+
+def test_field_losses_by_hand(course_of):
+    batch = {"input": None, "points": None, "sdf": torch.tensor([[0.002, -0.01, 0.5]])}
+    sdfnet, occnet = (course_of(f"{model}-vc-2.5d-single").task for model in ("sdfnet", "occnet"))
+    assert sdfnet.loss(lambda *_: torch.zeros(1, 3), batch) == pytest.approx(
+        (0.008 + 0.04 + 0.5) / 3
+    )
+    logits = torch.full((1, 3), math.log(3))  # probability 0.75
+    expected = -(2 * math.log(0.75) + math.log(0.25)) / 3
+    assert occnet.loss(lambda *_: logits, batch) == pytest.approx(expected)
+
+
+def test_a_render_is_laid_over_its_background():
+    rgba = torch.tensor([255, 0, 0, 51], dtype=torch.uint8).expand(1, 4, 4, 4)
+    background = torch.tensor([0, 0, 255], dtype=torch.uint8).expand(1, 4, 4, 3)
+    picture = inputs.picture({"rgba": rgba, "background": background}, 2)
+    assert picture[0, :, 0, 0].tolist() == pytest.approx([0.2, 0, 0.8])
+
+
+def test_crop_and_flip_by_hand():
+    picture = torch.arange(1.0, 65).view(1, 1, 8, 8)
+    moved = inputs.cropped_and_flipped(picture, torch.tensor([[0.0, 0.99, 0.9]]))
+    assert moved[0, 0, :2].tolist() == [[0] * 8, [0, 8, 7, 6, 5, 4, 3, 2]]
+    assert torch.equal(
+        inputs.cropped_and_flipped(picture, torch.tensor([[0.5, 0.5, 0.1]])), picture
+    )
