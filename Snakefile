@@ -15,7 +15,6 @@ if Path("config.yaml").exists():
 
 study = Controller(config, workflow)
 JOB = study.job
-RESULTS = study.root
 
 
 wildcard_constraints:

@@ -4,6 +4,7 @@ Each imports its libraries when it is called, since a job needs only one stage's
 """
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def rgb_views(
 
     poses = object_poses(*name, views.count)
     model, rng = load_model(path, up=up), generator("rgb", *name)
-    options = dict(rgb, size=views.size, device=device, threads=threads)
+    options: dict[str, Any] = dict(rgb, size=views.size, device=device, threads=threads)
     return {"rgba": render_rgb(model, poses, rng, **options), "poses": poses}
 
 

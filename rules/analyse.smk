@@ -6,9 +6,9 @@ rule analyse:
     input:
         study.analysis_inputs,
     output:
-        RESULTS + "/cache/analyses/{analysis}.json",
+        study.path("cache/analyses/{analysis}.json"),
     log:
-        RESULTS + "/logs/analyse/{analysis}.log",
+        study.path("logs/analyse/{analysis}.log"),
     conda:
         "../envs/conda.yaml"
     threads: study.settings.compute.threads

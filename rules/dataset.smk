@@ -6,9 +6,9 @@ from pipeline.workflow.datasets import CIFAR_ARCHIVE
 rule builtin_corpus:
     """Write the built-in corpus, in ShapeNetCore.v2's layout."""
     output:
-        RESULTS + "/cache/corpus-{corpus}/classes.json",
+        study.path("cache/corpus-{corpus}/classes.json"),
     log:
-        RESULTS + "/logs/dataset/corpus-{corpus}.log",
+        study.path("logs/dataset/corpus-{corpus}.log"),
     conda:
         "../envs/conda.yaml"
     localrule: True
@@ -21,9 +21,9 @@ rule sketch_views:
     input:
         study.cached([study.datasets.builtin_corpus]),
     output:
-        study.path(study.datasets.folders["sketch"]) + "/{shard}.h5",
+        study.path(study.datasets.folders["sketch"], "{shard}.h5"),
     log:
-        RESULTS + "/logs/dataset/sketch-{shard}.log",
+        study.path("logs/dataset/sketch-{shard}.log"),
     conda:
         "../envs/conda.yaml"
     shell:
@@ -35,9 +35,9 @@ rule rgb_views:
     input:
         study.cached([study.datasets.builtin_corpus]),
     output:
-        study.path(study.datasets.folders["rgb"]) + "/{shard}.h5",
+        study.path(study.datasets.folders["rgb"], "{shard}.h5"),
     log:
-        RESULTS + "/logs/dataset/rgb-{shard}.log",
+        study.path("logs/dataset/rgb-{shard}.log"),
     conda:
         "../envs/conda.yaml"
     shell:
@@ -49,9 +49,9 @@ rule sdf_samples:
     input:
         study.cached([study.datasets.builtin_corpus]),
     output:
-        study.path(study.datasets.folders["sdf"]) + "/{shard}.h5",
+        study.path(study.datasets.folders["sdf"], "{shard}.h5"),
     log:
-        RESULTS + "/logs/dataset/sdf-{shard}.log",
+        study.path("logs/dataset/sdf-{shard}.log"),
     conda:
         "../envs/conda.yaml"
     shell:
@@ -63,7 +63,7 @@ rule backgrounds:
     output:
         study.path(study.datasets.backgrounds),
     log:
-        RESULTS + "/logs/dataset/backgrounds.log",
+        study.path("logs/dataset/backgrounds.log"),
     conda:
         "../envs/conda.yaml"
     shell:
@@ -77,7 +77,7 @@ rule list_objects:
     output:
         study.dataset_outputs,
     log:
-        RESULTS + "/logs/dataset/objects.log",
+        study.path("logs/dataset/objects.log"),
     conda:
         "../envs/conda.yaml"
     localrule: True
@@ -90,9 +90,9 @@ rule image_set:
     input:
         study.images_inputs,
     output:
-        RESULTS + "/cache/images-{images}.h5",
+        study.path("cache/images-{images}.h5"),
     log:
-        RESULTS + "/logs/dataset/images-{images}.log",
+        study.path("logs/dataset/images-{images}.log"),
     conda:
         "../envs/conda.yaml"
     shell:
@@ -104,7 +104,7 @@ rule download_cifar:
     output:
         study.path(CIFAR_ARCHIVE),
     log:
-        RESULTS + "/logs/dataset/cifar.log",
+        study.path("logs/dataset/cifar.log"),
     conda:
         "../envs/conda.yaml"
     localrule: True
@@ -115,9 +115,9 @@ rule download_cifar:
 rule imagenet_weights:
     """An encoder's weights, from the hub or a local file."""
     output:
-        RESULTS + "/cache/weights-{weights}.safetensors",
+        study.path("cache/weights-{weights}.safetensors"),
     log:
-        RESULTS + "/logs/dataset/weights-{weights}.log",
+        study.path("logs/dataset/weights-{weights}.log"),
     conda:
         "../envs/conda.yaml"
     localrule: True

@@ -6,9 +6,9 @@ rule evaluate:
     input:
         study.scoring_inputs,
     output:
-        RESULTS + "/cache/runs/{trial}/scores-{scoring}/{last}.h5",
+        study.path("cache/runs/{trial}/scores-{scoring}/{last}.h5"),
     log:
-        RESULTS + "/logs/evaluate/{trial}-{scoring}-{last}.log",
+        study.path("logs/evaluate/{trial}-{scoring}-{last}.log"),
     conda:
         "../envs/conda.yaml"
     threads: study.settings.compute.threads
@@ -21,10 +21,10 @@ rule score_tables:
     input:
         study.score_table_inputs,
     output:
-        RESULTS + "/scores.csv",
-        RESULTS + "/summary.csv",
+        study.path("scores.csv"),
+        study.path("summary.csv"),
     log:
-        RESULTS + "/logs/scores.log",
+        study.path("logs/scores.log"),
     conda:
         "../envs/conda.yaml"
     localrule: True

@@ -10,7 +10,7 @@ for figure in study.figures.values():
         output:
             study.figure_outputs(figure),
         log:
-            RESULTS + "/logs/figures/" + figure.name + ".log",
+            study.path(f"logs/figures/{figure.name}.log"),
         conda:
             "../envs/conda.yaml"
         localrule: True

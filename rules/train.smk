@@ -6,9 +6,9 @@ rule train:
     input:
         study.training_inputs,
     output:
-        RESULTS + "/cache/runs/{trial}/exposure-{last}.pt",
+        study.path("cache/runs/{trial}/exposure-{last}.pt"),
     log:
-        RESULTS + "/logs/train/{trial}-{last}.log",
+        study.path("logs/train/{trial}-{last}.log"),
     conda:
         "../envs/conda.yaml"
     threads: study.settings.compute.threads
@@ -21,10 +21,10 @@ rule train_and_score:
     input:
         study.training_inputs,
     output:
-        RESULTS + "/cache/scored-runs/{trial}/exposure-{last}.pt",
-        RESULTS + "/cache/scored-runs/{trial}/scores-{last}.h5",
+        study.path("cache/scored-runs/{trial}/exposure-{last}.pt"),
+        study.path("cache/scored-runs/{trial}/scores-{last}.h5"),
     log:
-        RESULTS + "/logs/train/{trial}-{last}.log",
+        study.path("logs/train/{trial}-{last}.log"),
     conda:
         "../envs/conda.yaml"
     threads: study.settings.compute.threads

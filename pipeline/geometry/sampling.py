@@ -25,7 +25,7 @@ class Band:
 BANDS = (Band(0, 0.03, 0.5), Band(0.03, 0.1, 0.3), Band(0.1, np.inf, 0.2))
 
 # Candidates tried per sample wanted. Past this, the shape is taken to have no more room there.
-INSIDE_EFFORT = 4
+INSIDE_EFFORT = 6
 OUTSIDE_EFFORT = 1000
 FEWEST_ANCHORS = 8192
 

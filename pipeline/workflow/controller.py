@@ -47,8 +47,8 @@ class Controller:
         python = f"PYTHONPATH={home} python" if self.in_conda else shlex.quote(sys.executable)
         return f"{python} -P -m pipeline.workflow.jobs"
 
-    def path(self, relative: str) -> str:
-        return f"{self.root}/{relative}"
+    def path(self, *parts: str) -> str:
+        return "/".join([self.root, *parts])
 
     def cached(self, files: Iterable[str | None]) -> list[Any]:
         return [ancient(self.path(file)) for file in files if file]

@@ -24,7 +24,7 @@ def course_of(plan_for):
         course.trained, sample, fit = [], task.sample, course.learner.fit
 
         def recording_sample(item, rng):
-            if rng:
+            if rng and course.trained:
                 course.trained[-1].add(item)
             return sample(item, rng)
 

@@ -97,19 +97,22 @@ def test_an_epoch_shows_each_item_once_in_batches_of_at_least_two(count, batch_s
 
 
 def test_the_best_weights_are_scored_and_the_last_are_trained_on(course_of):
-    options = {"epochs": 60, "decay": "none", "learning_rate": 0.02}
-    last, best = course_of(SDFNET, **options), course_of(SDFNET, scored="best", **options)
+    last, best = course_of(SDFNET, epochs=5), course_of(SDFNET, epochs=5, scored="best")
+    validated, penalties, loss = [], [3, 2, 1, 2, 3], best.task.loss
+
+    def lowest_at_the_third_validation(network, batch):
+        if network.training:
+            return loss(network, batch)
+        validated.append(weights(best))
+        return loss(network, batch) + penalties.pop(0)
+
+    best.task.loss = lowest_at_the_third_validation
     last.advance()
     best.advance()
-    validation = [i for name in best.exposures[0] for i in best.task.data.items(name, "val")]
-
-    def loss(course):
-        ((_, batch),) = course.learner.batches(validation)
-        return course.task.loss(course.learner.network, batch)
-
     with best.learner.as_scored():
-        assert loss(best) < loss(last)
+        assert torch.equal(weights(best), validated[2])
     assert torch.equal(weights(best), weights(last))
+    assert not torch.equal(weights(best), validated[2])
 
 
 def test_a_diverged_run_stops(course_of):

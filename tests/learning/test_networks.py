@@ -19,8 +19,7 @@ RESNET18, RESNET34 = 11_176_512, 21_284_672
 
 
 def built(run):
-    with torch.device("meta"):
-        return TASKS[run.task](run, None, list("abc"), PAPER.settings.scoring).network()
+    return TASKS[run.task](run, None, list("abc"), PAPER.settings.scoring).network()
 
 
 def size(module):
@@ -59,7 +58,7 @@ def test_paper_networks_from_a_cloud():
 
 def test_paper_networks_from_a_picture():
     uresnet = built(PAPER.maps("single", "depth", "normals"))
-    outputs = uresnet(torch.empty(2, 3, 224, 224, device="meta"))
+    outputs = uresnet(torch.zeros(2, 3, 224, 224))
     assert size(uresnet.encoder) == RESNET18
     assert [tuple(o.shape) for o in outputs.values()] == [(2, 1, 224, 224), (2, 3, 224, 224)]
 

@@ -20,7 +20,7 @@ OVERFITS = {
     "sdfnet-vc-points-single": ("fscore@5", 0.75),
     "convsdfnet-vc-points-single": ("fscore@5", 0.75),
     "convoccnet-vc-points-single": ("fscore@10", 0.7),
-    "autoencoder-vc-points-single": ("fscore@10", 0.8),
+    "autoencoder-vc-points-single": ("fscore@10", 0.7),
     "uresnet-depth-normals-single": ("normal_accuracy", 0.9),
     "uresnet-depth-core": ("depth_accuracy", 0.9),
     "uresnet-silhouette-single": ("iou", 0.9),

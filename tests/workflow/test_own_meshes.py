@@ -40,7 +40,9 @@ def meshes(tmp_path):
 def test_broken_models_and_small_classes_cost_nothing_else(tmp_path, meshes, snakemake):
     add_class(meshes, "lonely", train=1, test=0)
     (meshes / "slabs/flat.obj").write_text("v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3\n")
-    (meshes / "slabs/nothing").mkdir()
+    (meshes / "slabs/parts").mkdir()
+    for part in ("seat", "legs"):
+        (meshes / f"slabs/parts/{part}.obj").touch()
     results = tmp_path / "out {0} 'put'"
     (tmp_path / "config.yaml").write_text(f'meshes: "{meshes}"\nresults: "{results}"\n')
     output = snakemake(tmp_path, "dataset", "fig4", "table3")
@@ -48,9 +50,9 @@ def test_broken_models_and_small_classes_cost_nothing_else(tmp_path, meshes, sna
     header, *objects = table(results / "objects.csv")
     assert header == ["class", "id", "split", "status", "reason"]
     skipped = {row[1]: row[4] for row in objects if row[3] == "skipped"}
-    assert skipped.keys() == {"flat", "nothing"}
+    assert skipped.keys() == {"flat", "parts"}
     assert "area" in skipped["flat"]
-    assert "no mesh" in skipped["nothing"]
+    assert "2 mesh files" in skipped["parts"]
     assert [row[3] for row in objects if row[0] == "lonely"] == ["ok"]
     assert len(objects) == 12
 

@@ -108,7 +108,9 @@ def test_stored_depth_and_normals_agree_with_the_sdf_in_the_stored_pose(results,
 
 
 def test_a_shard_holds_its_poses_and_intrinsics(results, plan_for):
-    with h5py.File(results / plan_for().datasets.index.shards["rgb"]["car"][0]) as file:
+    with h5py.File(
+        results / plan_for().datasets.index.shards["rgb"]["car"][0], locking=False
+    ) as file:
         assert file["poses"].shape == (5, 3, 3, 3)
         assert file.attrs["intrinsics"].tolist() == [[50, 0, 16], [0, 50, 16], [0, 0, 1]]
 
@@ -159,6 +161,13 @@ def test_a_job_per_exposure_gives_the_same_weights_and_a_setting_can_be_undone(
     output = snakemake(tmp_path, "fig4", results="copy", sdfnet="{exposures_per_job: 1}")
     assert set(planned(output)) == {"draw_fig4", "score_tables", "fig4"}
     assert (copy / "figures/fig4.csv").read_text() == figure
+
+
+def test_dataset_rebuilds_a_deleted_shard(results, tmp_path, snakemake, plan_for):
+    copy = shutil.copytree(results, tmp_path / "copy")
+    (copy / plan_for().datasets.index.shards["sdf"]["car"][0]).unlink()
+    jobs = planned(snakemake(tmp_path, "-n", "dataset", results="copy"))
+    assert jobs == {"sdf_samples": 1, "list_objects": 1, "dataset": 1}
 
 
 def test_a_bad_setting_stops_before_any_job(tmp_path, snakemake):

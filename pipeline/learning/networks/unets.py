@@ -73,7 +73,7 @@ class _UpDecoder(nn.Module):
 
 
 class ConvAutoencoder(nn.Module):
-    """Four convolutions with pooling, and four transposed ones. Images in and out are in 0-1."""
+    """Four convolutions with pooling, and four transposed ones. Pixels are on the scale 0-1."""
 
     def __init__(self, channels: int) -> None:
         super().__init__()
@@ -89,4 +89,4 @@ class ConvAutoencoder(nn.Module):
         for up in self.up:
             x = up(x).relu_()
         with torch.autocast(x.device.type, enabled=False):
-            return self.last(x.float()).sigmoid()
+            return self.last(x.float()) + 0.5  # a sigmoid would get stuck on black pictures

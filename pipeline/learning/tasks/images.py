@@ -46,7 +46,7 @@ class ImageAutoencoding(ImageTask):
     def score(
         self, predictor: Predictor, batch: Batch, items: Sequence[Item], final: bool
     ) -> BatchScores:
-        ssim = scaled_ssim(predictor(batch["input"]), batch["input"])
+        ssim = scaled_ssim(predictor(batch["input"]).clamp(0, 1), batch["input"])
         return BatchScores({"ssim": ssim.cpu().numpy()})
 
 
