@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := $(or $(shell command -v uv),.bootstrap/bin/uv)
 READY := .venv/.ready
 
-.PHONY: figures test lint setup pins
+.PHONY: figures test lint setup pins docs
 
 figures: $(READY)
 	$(BIN)/snakemake --cores all figures $(ARGS)
@@ -32,6 +32,9 @@ $(READY): pyproject.toml envs/requirements.txt | $(UV)
 .bootstrap/bin/uv:
 	$(PYTHON) -m venv .bootstrap
 	.bootstrap/bin/pip install --quiet uv
+
+docs: $(READY)
+	$(BIN)/python -m pipeline.settings.reference > docs/settings.md
 
 pins: | $(UV)
 	$(UV) pip compile pyproject.toml --all-extras --python-version 3.11 --python-platform linux \

@@ -1,4 +1,4 @@
-"""Continual Shapes: `snakemake --cores all figures` goes from meshes to every figure."""
+# Continual Shapes: `snakemake --cores all figures` goes from meshes to every figure.
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ if Path("config.yaml").exists():
 
 
 study = Controller(config, workflow)
-JOB = study.job
+shell.prefix(study.shell_prefix)
 
 
 wildcard_constraints:

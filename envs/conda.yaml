@@ -1,1 +1,16 @@
-channels: [conda-forge]
+# For `--sdm conda`: the pinned packages, and Blender's system libraries without root.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - libgl
+  - libxkbcommon
+  - xorg-libice
+  - xorg-libsm
+  - xorg-libx11
+  - xorg-libxext
+  - xorg-libxfixes
+  - xorg-libxi
+  - xorg-libxrender

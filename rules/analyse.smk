@@ -1,4 +1,4 @@
-"""Distribution shift, linear probes and feature drift."""
+# Distribution shift, linear probes and feature drift.
 
 
 rule analyse:
@@ -13,6 +13,4 @@ rule analyse:
         "../envs/conda.yaml"
     threads: study.settings.compute.threads
     shell:
-        "{JOB} analyse {output[0]:q} {log:q} {threads}"
-
-
+        "job analyse {log:q} {threads} {output:q}"

@@ -1,4 +1,4 @@
-"""From mesh files and photographs to HDF5."""
+# From mesh files and photographs to HDF5.
 
 from pipeline.workflow.datasets import CIFAR_ARCHIVE
 
@@ -9,11 +9,11 @@ rule builtin_corpus:
         study.path("cache/corpus-{corpus}/classes.json"),
     log:
         study.path("logs/dataset/corpus-{corpus}.log"),
+    localrule: True
     conda:
         "../envs/conda.yaml"
-    localrule: True
     shell:
-        "{JOB} corpus {output[0]:q} {log:q} {threads}"
+        "job corpus {log:q} {threads} {output:q}"
 
 
 rule sketch_views:
@@ -27,7 +27,7 @@ rule sketch_views:
     conda:
         "../envs/conda.yaml"
     shell:
-        "{JOB} shard {output[0]:q} {log:q} {threads}"
+        "job shard {log:q} {threads} {output:q}"
 
 
 rule rgb_views:
@@ -41,7 +41,7 @@ rule rgb_views:
     conda:
         "../envs/conda.yaml"
     shell:
-        "{JOB} shard {output[0]:q} {log:q} {threads}"
+        "job shard {log:q} {threads} {output:q}"
 
 
 rule sdf_samples:
@@ -55,7 +55,7 @@ rule sdf_samples:
     conda:
         "../envs/conda.yaml"
     shell:
-        "{JOB} shard {output[0]:q} {log:q} {threads}"
+        "job shard {log:q} {threads} {output:q}"
 
 
 rule backgrounds:
@@ -67,7 +67,7 @@ rule backgrounds:
     conda:
         "../envs/conda.yaml"
     shell:
-        "{JOB} backgrounds {output[0]:q} {log:q} {threads}"
+        "job backgrounds {log:q} {threads} {output:q}"
 
 
 rule list_objects:
@@ -78,11 +78,11 @@ rule list_objects:
         study.dataset_outputs,
     log:
         study.path("logs/dataset/objects.log"),
+    localrule: True
     conda:
         "../envs/conda.yaml"
-    localrule: True
     shell:
-        "{JOB} objects {output[0]:q} {log:q} {threads}"
+        "job objects {log:q} {threads} {output:q}"
 
 
 rule image_set:
@@ -96,7 +96,7 @@ rule image_set:
     conda:
         "../envs/conda.yaml"
     shell:
-        "{JOB} images {output[0]:q} {log:q} {threads}"
+        "job images {log:q} {threads} {output:q}"
 
 
 rule download_cifar:
@@ -105,11 +105,11 @@ rule download_cifar:
         study.path(CIFAR_ARCHIVE),
     log:
         study.path("logs/dataset/cifar.log"),
+    localrule: True
     conda:
         "../envs/conda.yaml"
-    localrule: True
     shell:
-        "{JOB} cifar {output[0]:q} {log:q} {threads}"
+        "job cifar {log:q} {threads} {output:q}"
 
 
 rule imagenet_weights:
@@ -118,10 +118,8 @@ rule imagenet_weights:
         study.path("cache/weights-{weights}.safetensors"),
     log:
         study.path("logs/dataset/weights-{weights}.log"),
+    localrule: True
     conda:
         "../envs/conda.yaml"
-    localrule: True
     shell:
-        "{JOB} weights {output[0]:q} {log:q} {threads}"
-
-
+        "job weights {log:q} {threads} {output:q}"

@@ -1,4 +1,4 @@
-"""Scores, from checkpoints to the two tables."""
+# Scores, from checkpoints to the two tables.
 
 
 rule evaluate:
@@ -13,7 +13,7 @@ rule evaluate:
         "../envs/conda.yaml"
     threads: study.settings.compute.threads
     shell:
-        "{JOB} evaluate {output[0]:q} {log:q} {threads}"
+        "job evaluate {log:q} {threads} {output:q}"
 
 
 rule score_tables:
@@ -25,10 +25,8 @@ rule score_tables:
         study.path("summary.csv"),
     log:
         study.path("logs/scores.log"),
+    localrule: True
     conda:
         "../envs/conda.yaml"
-    localrule: True
     shell:
-        "{JOB} scores {output[0]:q} {log:q} {threads}"
-
-
+        "job scores {log:q} {threads} {output:q}"

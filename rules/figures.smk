@@ -1,4 +1,4 @@
-"""One rule for each figure and table of pipeline/settings/paper.py."""
+# One rule for each figure and table of pipeline/settings/paper.py.
 
 for figure in study.figures.values():
 
@@ -11,8 +11,8 @@ for figure in study.figures.values():
             study.figure_outputs(figure),
         log:
             study.path(f"logs/figures/{figure.name}.log"),
+        localrule: True
         conda:
             "../envs/conda.yaml"
-        localrule: True
         shell:
-            "{JOB} figure {output[0]:q} {log:q} {threads}"
+            "job figure {log:q} {threads} {output:q}"

@@ -1,4 +1,4 @@
-"""Training, exposure by exposure. Each job starts from the checkpoint of the one before."""
+# Training, exposure by exposure. Each job starts from the checkpoint of the one before.
 
 
 rule train:
@@ -13,7 +13,7 @@ rule train:
         "../envs/conda.yaml"
     threads: study.settings.compute.threads
     shell:
-        "{JOB} train {output[0]:q} {log:q} {threads}"
+        "job train {log:q} {threads} {output:q}"
 
 
 rule train_and_score:
@@ -29,6 +29,4 @@ rule train_and_score:
         "../envs/conda.yaml"
     threads: study.settings.compute.threads
     shell:
-        "{JOB} train {output[0]:q} {log:q} {threads}"
-
-
+        "job train {log:q} {threads} {output:q}"

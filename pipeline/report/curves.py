@@ -14,13 +14,13 @@ from pipeline.workflow.results import Results
 
 METRICS = {
     "fscore@1": "FS@1",
-    "depth_accuracy": "Depth accuracy (ratio < 1.25)",
-    "normal_accuracy": "Normal accuracy (cosine > 0.9)",
+    "depth_accuracy": "Ratio < 1.25",
+    "normal_accuracy": "Cosine > 0.9",
     "iou": "IoU",
     "ssim": "(1 + SSIM) / 2",
     "accuracy": "Accuracy",
 }
-CLASSES = {"seen": "Seen classes", "future": "Classes not yet seen", "held-out": "Held-out classes"}
+CLASSES = {"seen": "seen classes", "future": "classes not yet seen", "held-out": "held-out classes"}
 COLUMNS = "panel curve run metric classes exposure mean std bwt"
 Row = tuple[Any, ...]
 
@@ -56,7 +56,7 @@ def draw_panel(axes: Axes, panel: Panel, results: Results) -> list[Row]:
             draw_curve(axes, mean, spread, label, _rank(panel, index))
         names = panel.title, curve.label, curve.run.name, panel.metric, panel.over
         rows += [(*names, n, mean[n], spread[n], bwt) for n in np.flatnonzero(~np.isnan(mean))]
-    label_axes(axes, panel.title, f"{METRICS[panel.metric]}\n{CLASSES[panel.over].lower()}")
+    label_axes(axes, panel.title, f"{METRICS[panel.metric]}, {CLASSES[panel.over]}")
     return rows
 
 
@@ -121,7 +121,7 @@ def class_curves(figure: Figure, results: Results, stem: Path) -> None:
         for style, taught in enumerate(chosen):
             column = int(np.argmax(first == taught))
             name, scores = matrix.classes[column], matrix.values[:, column]
-            draw_curve(axes, scores, np.zeros_like(scores), f"Class {name}", style)
+            draw_curve(axes, scores, np.zeros_like(scores), f"Class: {name}", style)
             axes.plot(taught, scores[taught], "o", ms=11, mfc="none", color=COLOURS[style])
             rows += [(name, taught, n, value) for n, value in enumerate(scores)]
         axes.plot([], [], "o", ms=9, mfc="none", color="black", label="When it is taught")

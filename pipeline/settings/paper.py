@@ -58,8 +58,8 @@ def _reconstruction(runs: PaperRuns) -> Iterator[Figure]:
         return {"U-ResNet": runs.maps("single", *outputs), "Batch": runs.maps("batch", *outputs)}
 
     sketches = u_resnet("depth", "normals")
-    depth = panel(sketches, "Depth", metric="depth_accuracy")
-    normals = panel(sketches, "Normals", metric="normal_accuracy")
+    depth = panel(sketches, "Depth accuracy", metric="depth_accuracy")
+    normals = panel(sketches, "Normal accuracy", metric="normal_accuracy")
     yield Figure("fig3d", "2.5D sketches from RGB", panels=(depth, normals))
 
     sdfnet = panel({"SDFNet VC, 2.5D": single["SDFNet VC, 2.5D"]})

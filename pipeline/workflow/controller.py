@@ -35,17 +35,19 @@ class Controller:
                 study = Study.scan(config)
                 os.environ[FROZEN] = str(study.freeze())
             self.root = _usable_in_rules(study.settings.results)
+        os.environ["CSHAPES_ENVS"] = str(Path(workflow.basedir, "envs"))  # for conda.post-deploy.sh
         self.plan, self.workflow = Plan(study), workflow
         self.settings, self.figures = study.settings, study.figures
         self.datasets = self.plan.datasets
         self.in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 
     @property
-    def job(self) -> str:
-        """The start of every rule's command."""
+    def shell_prefix(self) -> str:
+        """Defines `job` for the rules. If they named Python's path, a move would rerun them."""
         home = shlex.quote(str(Path(__file__).parents[2]))
         python = f"PYTHONPATH={home} python" if self.in_conda else shlex.quote(sys.executable)
-        return f"{python} -P -m pipeline.workflow.jobs"
+        prefix = f'job() ( {python} -P -m pipeline.workflow.jobs "$@" ); '
+        return prefix.replace("{", "{{").replace("}", "}}")
 
     def path(self, *parts: str) -> str:
         return "/".join([self.root, *parts])

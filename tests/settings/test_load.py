@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import pytest
 import yaml
 
 from pipeline.errors import UserError
 from pipeline.settings.load import load_settings
+from pipeline.settings.reference import reference
 
 
 def test_the_paper_preset_has_the_published_values():
@@ -64,3 +67,8 @@ def test_the_headline_threshold_is_always_scored():
 def test_a_bad_setting_is_named(config, message):
     with pytest.raises(UserError, match=message):
         load_settings(config)
+
+
+def test_the_reference_page_is_current():
+    page = Path(__file__).parents[2] / "docs" / "settings.md"
+    assert page.read_text() == reference(), "run `make docs`"

@@ -1,4 +1,4 @@
-"""`python -m pipeline.workflow.jobs JOB OUTPUT LOG THREADS`, with CSHAPES_STUDY set."""
+"""`python -m pipeline.workflow.jobs JOB LOG THREADS OUTPUT...`, with CSHAPES_STUDY set."""
 
 import logging
 import os
@@ -14,7 +14,8 @@ from pipeline.workflow.study import FROZEN, Study
 log = logging.getLogger("pipeline")
 
 
-def main(job: str, output: str, log_file: str, threads: str) -> int:
+def main(job: str, log_file: str, threads: str, output: str, *other_outputs: str) -> int:
+    """The first output tells a job what to do."""
     _start_log(Path(log_file))
     os.environ["IGL_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = threads
     frozen = os.environ[FROZEN]
