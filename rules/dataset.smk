@@ -19,7 +19,7 @@ rule builtin_corpus:
 rule sketch_views:
     """Depth, normals and silhouettes of one shard."""
     input:
-        study.cached([study.datasets.builtin_corpus]),
+        study.shard_inputs("sketch"),
     output:
         study.path(study.datasets.folders["sketch"], "{shard}.h5"),
     log:
@@ -33,7 +33,7 @@ rule sketch_views:
 rule rgb_views:
     """Cycles renders of one shard."""
     input:
-        study.cached([study.datasets.builtin_corpus]),
+        study.shard_inputs("rgb"),
     output:
         study.path(study.datasets.folders["rgb"], "{shard}.h5"),
     log:
@@ -47,7 +47,7 @@ rule rgb_views:
 rule sdf_samples:
     """SDF samples and surface points of one shard."""
     input:
-        study.cached([study.datasets.builtin_corpus]),
+        study.shard_inputs("sdf"),
     output:
         study.path(study.datasets.folders["sdf"], "{shard}.h5"),
     log:

@@ -25,6 +25,7 @@ class ImageSet:
     stamp: str
     path: Path | None = None
     """None for CIFAR-100 where it has to be downloaded."""
+    splits: tuple[str, ...] = ("test", "train")
 
 
 def find_image_sets(settings: Settings) -> dict[str, ImageSet]:
@@ -82,7 +83,8 @@ def _folders(root: Path) -> ImageSet:
             f"images: train/ or test/ has no pictures of {', '.join(sorted(train ^ test))}"
         )
     files = stamp(root / path for _, _, path in listed)
-    return ImageSet("folders", as_text(root.name), tuple(sorted(train)), files, root)
+    splits = tuple(sorted({split for _, split, _ in listed}))
+    return ImageSet("folders", as_text(root.name), tuple(sorted(train)), files, root, splits)
 
 
 def _inaturalist(root: Path, split: str) -> Iterator[tuple[str, str, str]]:

@@ -42,7 +42,9 @@ def feature_drift(figure: Figure, results: Results, stem: Path) -> None:
     encoder = figure.analyses[0].run.encoder
     start = "ImageNet features" if encoder and encoder.weights else "Untrained features"
     rows: list[curves.Row] = []
-    with page(stem, figure.title, results.provenance(figure), 7.4, 7) as sheet:
+    present = np.mean([seed["present"] for seed in measured[0]])
+    provenance = f"{results.provenance(figure)} {present:.0%} of the visual features are present."
+    with page(stem, figure.title, provenance, 9, 6.4) as sheet:
         *probes, accuracy = sheet.subplots(2, 2).flat
         for axes, (metric, (title, quantity)) in zip(probes, DRIFT.items(), strict=True):
             for style, (curve, seeds) in enumerate(zip(panel.curves, measured, strict=True)):

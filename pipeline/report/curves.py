@@ -47,7 +47,7 @@ def draw_panel(axes: Axes, panel: Panel, results: Results) -> list[Row]:
     last, rows = max(len(seeds[0].exposures) for seeds in scores), []
     for index, (curve, seeds) in enumerate(zip(panel.curves, scores, strict=True)):
         mean, spread = over_seeds([matrix.curve(panel.over) for matrix in seeds])
-        bwt = float(np.mean([matrix.backward_transfer for matrix in seeds]))
+        bwt = float(over_seeds([matrix.backward_transfer for matrix in seeds])[0])
         if curve.run.schedule.kind == "batch":
             draw_batch(axes, last, mean[-1], spread[-1], curve.label, _twin(panel, index))
         else:

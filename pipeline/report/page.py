@@ -1,6 +1,7 @@
 """The look that all figures share, and how they are saved."""
 
 import textwrap
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -51,10 +52,10 @@ def write_numbers(stem: Path, header: str, rows: Iterable[Sequence[object]]) -> 
 
 
 def over_seeds(values: Sequence[object]) -> tuple[np.ndarray, np.ndarray]:
-    """Mean and standard deviation along the first axis. One seed's deviation is undefined."""
+    """Mean and standard deviation along the first axis, of the values that are defined."""
     stack = np.array(values, dtype=float)
-    spread = stack.std(0, ddof=1) if len(stack) > 1 else np.full(stack.shape[1:], np.nan)
-    return stack.mean(0), spread
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # none, or only one
+        return np.nanmean(stack, 0), np.nanstd(stack, 0, ddof=1)
 
 
 def signed(value: float) -> str:

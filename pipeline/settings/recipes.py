@@ -36,7 +36,7 @@ class ResNetSize(Section):
 
 
 RESNET18 = ResNetSize(weights="timm/resnet18.a1_in1k")
-RESNET34 = ResNetSize(blocks=(3, 4, 6, 3), weights="timm/resnet34.a1_in1k")
+RESNET34 = ResNetSize(blocks=(3, 4, 6, 3), weights="timm/resnet34.tv_in1k")
 
 
 class Recipe(Section):
@@ -88,6 +88,12 @@ class ViewRecipe(FieldRecipe):
     """The depth that a 2.5D input shows where there is no object."""
     turns: bool = False
     """Train on quarter turns and mirror images of each view too, which helps a small dataset."""
+
+    @validator(mode="after")
+    def _starts_from_scratch(self) -> Self:
+        if self.encoder.weights:
+            raise ValueError("encoder.weights must be empty: SDFNet starts from random weights")
+        return self
 
 
 class CloudRecipe(FieldRecipe):

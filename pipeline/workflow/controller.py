@@ -55,17 +55,27 @@ class Controller:
     def cached(self, files: Iterable[str | None]) -> list[Any]:
         return [ancient(self.path(file)) for file in files if file]
 
+    def needed(self, output: str, inputs: Iterable[str | None]) -> list[Any]:
+        """A finished job does not wait for a lost input, or rebuilding that would rerun it."""
+        if (self.plan.root / output).exists():
+            inputs = [file for file in inputs if file and (self.plan.root / file).exists()]
+        return self.cached(inputs)
+
+    def shard_inputs(self, stage: str) -> InputFunction:
+        folder, corpus = self.datasets.folders[stage], self.datasets.builtin_corpus
+        return lambda wildcards: self.needed(f"{folder}/{wildcards.shard}.h5", [corpus])
+
     def training_inputs(self, wildcards: Any) -> list[Any]:
-        trial = self.plan.trial_named(wildcards.trial)
-        return self.cached(trial.training_inputs(int(wildcards.last)))
+        trial, last = self.plan.trial_named(wildcards.trial), int(wildcards.last)
+        return self.needed(trial.checkpoint(last), trial.training_inputs(last))
 
     def scoring_inputs(self, wildcards: Any) -> list[Any]:
-        trial = self.plan.trial_named(wildcards.trial)
-        return self.cached(trial.scoring_inputs(int(wildcards.last)))
+        trial, last = self.plan.trial_named(wildcards.trial), int(wildcards.last)
+        return self.needed(trial.scores(last), trial.scoring_inputs(last))
 
     def analysis_inputs(self, wildcards: Any) -> list[Any]:
-        analysis, seed = self.plan.analyses[f"cache/analyses/{wildcards.analysis}.json"]
-        return self.cached(self.plan.analysis_inputs(analysis, seed))
+        output = f"cache/analyses/{wildcards.analysis}.json"
+        return self.needed(output, self.plan.analysis_inputs(*self.plan.analyses[output]))
 
     def images_inputs(self, wildcards: Any) -> list[Any]:
         found = self.datasets.image_set_of(f"cache/images-{wildcards.images}.h5")

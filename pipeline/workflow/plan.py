@@ -70,6 +70,8 @@ class Plan:
             trial.exposures,
             [] if trial.image_set else self.datasets.split_stamp(trial.classes),
             self.study.settings.scoring.split,
+            trial.scored if analysis.reads_checkpoints else None,
+            analysis.reference and analysis.reference.encoder,
         ]
         name = f"{analysis.kind}-{analysis.run.name}-seed{seed}"
         return f"cache/analyses/{name}-{fingerprint(shaping)}.json"
@@ -126,11 +128,16 @@ class Plan:
         return self.stages_of(figure) == set(STAGES)
 
     def check(self, figure: Figure) -> None:
-        """Refuse a figure for which the corpus has too few classes."""
-        corpus = self.study.corpus
+        """Refuse a figure whose data have too few classes, or nothing to score."""
+        corpus, split = self.study.corpus, self.study.settings.scoring.split
         runs = [*figure.runs, *(analysis.run for analysis in figure.analyses)]
         if not all(self.trial(run, 0).exposures for run in runs):
             raise UserError(
                 f"{figure.name} needs more classes: {len(corpus.classes)} of the corpus's "
                 f"{len(corpus.by_class)} have both training and test objects"
             )
+        for run in runs:
+            images = self.study.image_sets.get(run.data)
+            if split not in (images.splits if images else {o.split for o in corpus.objects}):
+                title = images.title if images else self.study.corpus_title
+                raise UserError(f"scoring.split is {split}, and {title} has no such split")

@@ -176,6 +176,13 @@ def test_bic_corrects_only_the_newest_classes_logits(classifier):
     torch.testing.assert_close(corrected[:, new], scale * raw[:, new] + shift)
 
 
+def test_bic_never_holds_out_all_of_a_class(classifier):
+    course = classifier("bic", IN_PAIRS, exemplars=2)
+    course.advance()
+    course.advance()
+    assert counts(course.trained[1]) == {"car": 1, "chair": 1, "table": 8, "airplane": 8}
+
+
 def test_proxy_features_never_see_a_label(course_of):
     proxy = course_of("nearest-mean-shape")
     learner = course_of(proxy.task.run.features_of)

@@ -57,6 +57,7 @@ def test_the_headline_threshold_is_always_scored():
         ({"sdfnet": {"learning_rate": float("nan")}}, "sdfnet.learning_rate"),
         ({"sdfnet": {"queries": 10**6}}, "sdfnet.queries is more than the sdf.samples"),
         ({"uresnet": {"encoder": {"weights": "a/b"}}}, "ImageNet weights need width 64"),
+        ({"preset": "paper", "sdfnet": {"encoder": {"weights": "a/b"}}}, "from random weights"),
         ({"meshes": "nowhere"}, "meshes: .*nowhere does not exist"),
         ({"images": ["nowhere"]}, "images: .*nowhere does not exist"),
         ({"backgrounds": __file__}, "backgrounds: .* is a file"),

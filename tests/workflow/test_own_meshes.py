@@ -81,3 +81,13 @@ def test_too_few_classes_for_a_figure_is_said_before_any_job(tmp_path, snakemake
     output = snakemake(tmp_path, "fig5", ok=False, meshes="meshes")
     assert "fig5 needs more classes: 1 of the corpus's 1" in output
     assert "Traceback" not in output
+
+
+def test_a_class_that_loses_its_only_training_object_is_not_scored(tmp_path, snakemake):
+    for name in ("slabs", "tiles", "walls"):
+        add_class(tmp_path / "meshes", name, train=1)
+    (tmp_path / "meshes/tiles" / f"{next(ids('train'))}.obj").write_text("v 0 0 0")
+    assert "Class tiles has no usable train" in snakemake(tmp_path, "fig4", meshes="meshes")
+    assert {row[3] for row in table(tmp_path / "results/test/scores.csv")[1:]} == {"slabs", "walls"}
+    output = snakemake(tmp_path, "fig4", ok=False, meshes="meshes", scoring="{split: val}")
+    assert "scoring.split is val, and meshes (6 objects) has no such split" in output

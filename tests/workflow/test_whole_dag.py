@@ -115,6 +115,18 @@ def test_a_shard_holds_its_poses_and_intrinsics(results, plan_for):
         assert file.attrs["intrinsics"].tolist() == [[50, 0, 16], [0, 50, 16], [0, 0, 1]]
 
 
+def test_a_deleted_shard_reruns_nothing_that_snakemake_has_a_record_of(
+    study_folder, snakemake, plan_for
+):
+    plan = plan_for()
+    shard = plan.root / plan.datasets.index.shards["sketch"]["car"][0]
+    hidden = shard.rename(study_folder / "hidden")
+    try:
+        assert "train" not in planned(snakemake(study_folder, "-n", "dataset", "fig3a"))
+    finally:
+        hidden.rename(shard)
+
+
 def test_a_second_call_does_nothing(study_folder, snakemake):
     for target in ("figures", "fig3a"):
         assert "Nothing to be done" in snakemake(study_folder, target)
@@ -163,11 +175,26 @@ def test_a_job_per_exposure_gives_the_same_weights_and_a_setting_can_be_undone(
     assert (copy / "figures/fig4.csv").read_text() == figure
 
 
-def test_dataset_rebuilds_a_deleted_shard(results, tmp_path, snakemake, plan_for):
+def test_a_deleted_shard_is_rebuilt_and_retrains_nothing(results, tmp_path, snakemake, plan_for):
     copy = shutil.copytree(results, tmp_path / "copy")
     (copy / plan_for().datasets.index.shards["sdf"]["car"][0]).unlink()
     jobs = planned(snakemake(tmp_path, "-n", "dataset", results="copy"))
     assert jobs == {"sdf_samples": 1, "list_objects": 1, "dataset": 1}
+    jobs = planned(snakemake(tmp_path, "-n", "dataset", "figures", results="copy"))
+    assert jobs["sdf_samples"] == 1
+    assert not jobs.keys() & {"train", "evaluate", "analyse"}
+
+
+@pytest.mark.parametrize(
+    ("target", "change"),
+    [("probe", {"renders": 1}), ("fig18", {"renders": 1}), ("fig5", {"held_out_objects": 1})],
+)
+def test_what_is_scored_is_part_of_a_figures_name(plan_for, target, change):
+    before, after = (
+        plan.figure_inputs(plan.study.figures[target])
+        for plan in (plan_for(), plan_for(scoring=change))
+    )
+    assert before[-1] != after[-1]
 
 
 def test_a_bad_setting_stops_before_any_job(tmp_path, snakemake):

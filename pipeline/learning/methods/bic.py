@@ -39,18 +39,20 @@ class BiasCorrection(FineTuning):
 
         held_out = self.held_out(exposure)
         self.learner.fit([i for i in self.with_exemplars(exposure) if i not in held_out], loss)
-        self.carried = self.fit_bias(sorted(held_out), exposure.classes)
+        self.carried = {}
+        if {item.class_name for item in held_out} & set(exposure.old):
+            self.carried = self.fit_bias(sorted(held_out), exposure.classes)
         self.remember(exposure)
 
     def predictor(self) -> Predictor:
         return self.corrected(self.learner.network)
 
     def held_out(self, exposure: Exposure) -> set[Item]:
-        """Equally many items of every class, old or new."""
+        """Equally many items of every class, old or new, but never more than half of one."""
         count = max(1, round(HELD_OUT * len(self.memory.items(exposure.old)) / len(exposure.old)))
         choose = at_random(self.learner.seed)
         groups = by_class(self.with_exemplars(exposure)).values()
-        return {item for group in groups for item in choose(group, count)}
+        return {item for group in groups for item in choose(group, min(count, len(group) // 2))}
 
     def corrected(self, network: nn.Module) -> Predictor:
         """The network, with the logits of the latest exposure's classes scaled and shifted."""

@@ -1,5 +1,6 @@
 """Jobs that train and score a span of one trial's exposures."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,14 +15,16 @@ from pipeline.workflow.plan import Plan
 from pipeline.workflow.sources import open_data
 from pipeline.workflow.trials import Trial
 
+log = logging.getLogger(__name__)
+
 
 def train(plan: Plan, output: str, threads: int) -> None:
     trial, span = _trial_and_span(plan, output)
     course = start_course(plan, trial, threads)
     # A job that was cut short goes on from the last exposure that it finished.
-    done = [n for n in span[:-1] if (plan.root / trial.checkpoint(n)).exists()]
-    keeps = trial.run.keeps_checkpoints
-    start = done[-1] + 1 if keeps and done == list(span[: len(done)]) and done else span.start
+    keeps, start = trial.run.keeps_checkpoints, span.start
+    while keeps and start < span[-1] and (plan.root / trial.checkpoint(start)).exists():
+        start += 1
     if start:
         course.restore(plan.root / trial.checkpoint(start - 1))
 
@@ -70,7 +73,15 @@ def borrow_weights(plan: Plan, course: Course, learner: Trial, exposure: int) ->
 
 def scored_items(trial: Trial, course: Course) -> list[Item]:
     data, split = course.task.data, course.task.scoring.split
-    items = [item for name, most in trial.scored.items() for item in data.items(name, split)[:most]]
+    items = []
+    for name, most in trial.scored.items():
+        found = data.items(name, split)[:most]
+        if found and (name not in trial.classes or data.items(name, "train")):
+            items += found
+        else:
+            log.warning(
+                "Class %s has no usable train or %s items, so it is not scored", name, split
+            )
     if not items:
         raise UserError(f"{trial.run.name} has nothing to score: its {split} split is empty")
     return items

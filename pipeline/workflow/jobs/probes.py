@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from pipeline.analysis.features import class_probe, rbf_cka, visual_feature_probe
+from pipeline.analysis.features import ACTIVE, class_probe, rbf_cka, visual_feature_probe
 from pipeline.learning.course import Course
 from pipeline.progress import progress
 from pipeline.workflow.jobs.courses import borrow_weights, scored_items, start_course
@@ -54,7 +54,7 @@ def feature_drift(
         visual = visual_feature_probe(now.train, oracle.train, now.test, oracle.test)
         results["visual_features"].append(visual)
         results["refitted_head"].append(class_probe(*now))
-    return results
+    return results | {"present": [float((oracle.test > ACTIVE).float().mean())]}
 
 
 def _features(trial: Trial, course: Course) -> Features:
