@@ -15,9 +15,7 @@ from pipeline.settings.runs import Run
 from pipeline.store.objects import Item
 from pipeline.workflow.results import Results
 
-PIXELS = 320
-CROP = 0.12
-"""The camera leaves a wide margin, and this share of each side is cut from the pictures."""
+PIXELS = 512
 LIGHT = np.array([-0.45, 0.6, 0.66])
 
 
@@ -113,7 +111,14 @@ def _draw(grid: np.ndarray, headings: Sequence[str], half: dict[str, list[Cell]]
         axes.set_title(heading, fontsize=8.5)
     for row, (name, cells) in zip(grid, half.items(), strict=False):
         row[0].set_ylabel(name)
+        reach = 1.05 * max(_reach(cell.picture) for cell in cells)
         for axes, cell in zip(row, cells, strict=True):
-            cut = round(CROP * len(cell.picture))
-            axes.imshow(cell.picture[cut:-cut, cut:-cut])
+            axes.imshow(cell.picture, extent=(-1, 1, -1, 1))
+            axes.set(xlim=(-reach, reach), ylim=(-reach, reach))
             axes.set_xlabel(cell.caption, fontsize=7.5, labelpad=0)
+
+
+def _reach(picture: np.ndarray) -> float:
+    """How far from the centre anything but white lies, with the picture's edge at 1."""
+    pixels = np.argwhere(picture.min(-1) < 1) + 0.5
+    return float(np.abs(2 * pixels / len(picture) - 1).max(initial=0.1))

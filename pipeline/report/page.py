@@ -19,6 +19,7 @@ MARKERS = "osD^vPX"
 STYLE = {
     "font.size": 9,
     "axes.titlesize": 9.5,
+    "axes.titlepad": 9,  # room for a marker at the very top
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,

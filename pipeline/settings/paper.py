@@ -46,13 +46,13 @@ def _reconstruction(runs: PaperRuns) -> Iterator[Figure]:
     clouds = {
         "SDFNet": field("sdfnet", "points", "single"),
         "ConvSDFNet": field("convsdfnet", "points", "single"),
-        "Batch ConvSDFNet": field("convsdfnet", "points", "batch"),
     }
-    yield Figure("fig3c", "Shape from a point cloud", panels=(panel(clouds),))
+    batch = {"Batch ConvSDFNet": field("convsdfnet", "points", "batch")}
+    yield Figure("fig3c", "Shape from a point cloud", panels=(panel(clouds | batch),))
     clouds["OccNet"] = field("occnet", "points", "single")
     clouds["ConvOccNet"] = field("convoccnet", "points", "single")
     clouds["Point-cloud autoencoder"] = runs.cloud_autoencoder()
-    yield Figure("fig10", "Shape from a point cloud, all models", panels=(panel(clouds),))
+    yield Figure("fig10", "Shape from a point cloud, all models", panels=(panel(clouds | batch),))
 
     def u_resnet(*outputs: str) -> dict[str, Run]:
         return {"U-ResNet": runs.maps("single", *outputs), "Batch": runs.maps("batch", *outputs)}
