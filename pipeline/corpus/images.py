@@ -9,6 +9,7 @@ from typing import Literal
 from pipeline.corpus import cifar
 from pipeline.corpus.files import as_text, entries, pictures, stamp
 from pipeline.errors import UserError
+from pipeline.settings.fingerprint import fingerprint
 from pipeline.settings.schema import Settings
 
 INATURALIST_LISTS = {"train": "train2019.json", "test": "val2019.json"}
@@ -82,7 +83,7 @@ def _folders(root: Path) -> ImageSet:
         raise UserError(
             f"images: train/ or test/ has no pictures of {', '.join(sorted(train ^ test))}"
         )
-    files = stamp(root / path for _, _, path in listed)
+    files = fingerprint(listed, stamp(root / path for _, _, path in listed))
     splits = tuple(sorted({split for _, split, _ in listed}))
     return ImageSet("folders", as_text(root.name), tuple(sorted(train)), files, root, splits)
 

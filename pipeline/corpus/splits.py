@@ -1,7 +1,9 @@
 """Which objects are trained on, tuned on and tested on."""
 
 import csv
+import itertools
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from pipeline.errors import UserError
 from pipeline.seeding import stable_seed
 
 SPLITS = ("train", "val", "test")
+CSV_COLUMNS = (("synsetid", "modelid", "split"), ("class", "id", "split"))
 Row = tuple[str, str, str]
 """A synset or class name, an object id and a split."""
 
@@ -26,10 +29,14 @@ def read_split(path: Path) -> dict[tuple[str, str], str]:
     try:
         reader = _lists if path.is_dir() else _json if path.suffix.lower() == ".json" else _csv
         rows = [[cell.strip() for cell in row] for row in reader(path)]
-    except (ValueError, KeyError, TypeError, AttributeError, csv.Error) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, csv.Error) as error:
         raise UserError(f"split: {path} is not a split file that can be read ({error})") from None
     splits: dict[tuple[str, str], str] = {}
     for name, id, split in rows:
+        if not (name and id):
+            raise UserError(
+                f"split: {path} has a row without a class or an id: {name},{id},{split}"
+            )
         if split.lower() not in SPLITS:
             raise UserError(f"split: {path} puts '{id}' in '{split}', not in train, val or test")
         key = class_name(name), id
@@ -45,15 +52,17 @@ def most_guarded(*splits: str) -> str:
 
 
 def _csv(path: Path) -> Iterator[Row]:
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = [row for row in csv.reader(file) if "".join(row).strip()]
-    header = [cell.strip().lower() for cell in rows[0]] if rows else []
-    wanted = ("synsetid", "modelid", "split") if "modelid" in header else ("class", "id", "split")
-    if not set(wanted) <= set(header):
-        raise ValueError("its first row must name synsetId,modelId,split, between commas")
-    for row in rows[1:]:
-        cells = dict(zip(header, row, strict=False))
-        yield cells[wanted[0]], cells[wanted[1]], cells[wanted[2]]
+    """A spreadsheet may have put titles above the header, and saved with semicolons or tabs."""
+    lines = path.read_text(encoding="utf-8-sig").splitlines()
+    for delimiter, columns in itertools.product(",;\t", CSV_COLUMNS):
+        rows = csv.reader(lines, delimiter=delimiter)
+        for row in rows:
+            header = [re.sub(r"[\W_]", "", cell).lower() for cell in row]
+            if set(columns) <= set(header):
+                name, id, split = map(header.index, columns)
+                yield from ((r[name], r[id], r[split]) for r in rows if "".join(r).strip())
+                return
+    raise ValueError("no row names the columns synsetId,modelId,split or class,id,split")
 
 
 def _json(path: Path) -> Iterator[Row]:

@@ -101,6 +101,8 @@ def test_ids_split_70_10_20():
             "saved.csv",
             "\ufeffsynsetId,modelId,Split\r\n3001627, a ,Train\r\n,,\r\n3001627,b,test\r\n",
         ),
+        ("titled.csv", "My split\n\nClass;ID;Split\nchair;a;train\nchair;b;test\n"),
+        ("tabs.tsv", "Synset Id\tmodel_id\tsplit\n03001627\ta\ttrain\n03001627\tb\ttest\n"),
         ("authors.json", json.dumps({"train": {"03001627": ["a"]}, "test": {"03001627": ["b"]}})),
         ("13.json", json.dumps([{"taxonomy_id": "03001627", "train": ["a"], "test": ["b"]}])),
     ],
