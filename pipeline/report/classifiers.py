@@ -11,7 +11,7 @@ from pipeline.workflow.results import Results
 
 DRIFT = {
     "cka": ("Similarity to the batch model", "RBF CKA"),
-    "visual_features": ("Visual-feature probe", "Accuracy on the batch model's features"),
+    "visual_features": ("Visual-feature probe", "Accuracy"),
     "refitted_head": ("Head refitted on all classes", "Accuracy"),
 }
 

@@ -76,7 +76,8 @@ def _half(
         cells = [Cell(_input(results, item, view))]
         for exposure in exposures[name]:
             (vertices, faces), score = results.showcase(run, exposure)[item]
-            cells.append(Cell(shaded(vertices, faces, np.eye(3), COLOURS[5]), f"{score:.2f}"))
+            caption = f"{score:.2f}" if len(faces) else "empty"
+            cells.append(Cell(shaded(vertices, faces, np.eye(3), COLOURS[5]), caption))
             numbers.append((run.name, *item, exposure, score))
         found = next(o for o in plan.study.corpus.by_class[name] if o.id == item.id)
         truth = load_mesh(plan.mesh_path(found), up=settings.corpus.up)

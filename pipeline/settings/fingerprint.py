@@ -1,9 +1,11 @@
 """Short hashes that name cached artefacts after what shapes them."""
 
+import dataclasses
 import hashlib
 import json
+from typing import Any
 
-from pydantic_core import to_jsonable_python
+from pydantic import BaseModel
 
 VERSIONS = {
     "sketch": 1,
@@ -21,5 +23,17 @@ VERSIONS = {
 
 def fingerprint(*parts: object) -> str:
     """Twelve hex digits for any mix of settings, dataclasses and plain values."""
-    text = json.dumps(parts, sort_keys=True, default=to_jsonable_python)
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()[
+        :12
+    ]
+
+
+def _plain(value: Any) -> Any:
+    """Fields at their defaults are left out, so that a new setting renames no cached file."""
+    if isinstance(value, BaseModel):
+        defaults = {name: field.default for name, field in type(value).model_fields.items()}
+    elif dataclasses.is_dataclass(value):
+        defaults = {field.name: field.default for field in dataclasses.fields(value)}
+    else:
+        raise TypeError(f"{type(value).__name__} has no fingerprint")
+    return {name: own for name in defaults if (own := getattr(value, name)) != defaults[name]}

@@ -58,7 +58,7 @@ demo:
     epochs: 5
     gdumb_steps: 120
     encoder: {input_size: 32, width: 16, blocks: [1, 1, 1], stem: 2, weights: null}
-  render_classifier: {<<: *small_classifier, gdumb_steps: 80}
+  render_classifier: {<<: *small_classifier, epochs: 20}
   imagenet_baseline: {weights: null}
 
 test:

@@ -131,7 +131,7 @@ class PaperRuns:
 
     def scratch_classifier(self, per_class: int) -> Run:
         """Fig. 13's classifier: random weights, and a memory that grows with the classes."""
-        recipe = self.settings.classifier
+        recipe = _for_method(self.settings.classifier, "exemplars")
         recipe = recipe.but(encoder=recipe.encoder.but(weights=None))
         name = f"classifier-scratch-{per_class}-per-class"
         run = self._on_images(name, "classification", recipe, "single")
@@ -173,4 +173,6 @@ class PaperRuns:
 
 
 def _for_method(recipe: ClassifierRecipe, method: str) -> ClassifierRecipe:
-    return recipe.but(min_steps=recipe.gdumb_steps) if method == "gdumb" else recipe
+    """Only GDumb's runs depend on `gdumb_steps`."""
+    steps = max(recipe.min_steps, recipe.gdumb_steps * (method == "gdumb"))
+    return recipe.but(min_steps=steps, gdumb_steps=ClassifierRecipe().gdumb_steps)
