@@ -37,7 +37,8 @@ def test_every_task_is_overfitted_here_and_every_method_is_used(course_of):
 
 @pytest.mark.parametrize("run", OVERFITS)
 def test_a_task_overfits_two_samples(course_of, run):
-    course = course_of(run, epochs=300, learning_rate=0.01)
+    rate = 0.003 if run == "autoencoder-images-single" else 0.01  # it has no batch norm
+    course = course_of(run, epochs=300, learning_rate=rate)
     task, (metric, least) = course.task, OVERFITS[run]
     task.scoring = task.scoring.but(resolution=16)
     classes = ("airplane", "car") if "car" in task.labels else tuple(task.labels)

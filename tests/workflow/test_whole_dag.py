@@ -199,5 +199,6 @@ def test_what_is_scored_is_part_of_a_figures_name(plan_for, target, change):
 
 def test_a_bad_setting_stops_before_any_job(tmp_path, snakemake):
     output = snakemake(tmp_path, "figures", ok=False, seed=3)
-    assert output.strip() == "Error: config: unknown key 'seed'; the nearest valid one is 'seeds'"
+    _, error = output.splitlines()  # Snakemake first names its profile
+    assert error == "Error: config: unknown key 'seed'; the nearest valid one is 'seeds'"
     assert not (tmp_path / "results").exists()
