@@ -1,4 +1,4 @@
-# Python and make are all that a fresh clone needs: uv fetches Python 3.11 if this is another.
+# Python and make are all that a fresh clone needs: uv fetches Python 3.13 if this is another.
 PYTHON ?= python3
 BIN := .venv/bin
 UV := $(or $(shell command -v uv),.bootstrap/bin/uv)
@@ -27,7 +27,7 @@ setup: $(READY)
 # The pins are constraints, so a CPU build of torch brings none of the CUDA packages among them.
 # Without compiled bytecode, every job would start seconds later.
 $(READY): pyproject.toml envs/requirements.txt | $(UV)
-	$(UV) venv --allow-existing --python 3.11 .venv
+	$(UV) venv --allow-existing --python 3.13 .venv
 	$(UV) pip install --python .venv --compile-bytecode --constraints envs/requirements.txt \
 		--editable '.[dev,mesh-to-sdf]'
 	touch $@
@@ -40,7 +40,7 @@ docs: $(READY)
 	$(BIN)/python -m pipeline.settings.reference > docs/settings.md
 
 pins: | $(UV)
-	$(UV) pip compile pyproject.toml --all-extras --python-version 3.11 --python-platform linux \
+	$(UV) pip compile pyproject.toml --all-extras --python-version 3.13 --python-platform linux \
 		--no-header --no-annotate --quiet --output-file envs/requirements.txt
 	sed -i "s/^# Pins: .*/# Pins: $$(sha256sum <envs/requirements.txt | cut -c-16)/" \
 		envs/conda.post-deploy.sh

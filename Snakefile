@@ -4,8 +4,8 @@ from pathlib import Path
 
 from snakemake.utils import min_version
 
-from pipeline.workflow.controller import Controller
-from pipeline.workflow.reporting import ReportFiles
+from pipeline.workflow.engine.controller import Controller
+from pipeline.workflow.plan.reporting import ReportFiles
 
 min_version("9.0")
 
@@ -21,7 +21,7 @@ shell.prefix(study.shell_prefix)
 
 wildcard_constraints:
     last=r"\d+",
-    trial=r"[^/]+",
+    run_seed=r"[^/]+",
 
 
 include: "rules/dataset.smk"

@@ -27,10 +27,10 @@ rule sdf:
     output: touch("sdf/{{n}}")
 """
 JOB_START = (
-    "import pathlib; from pipeline.workflow.plan import Plan, Study; "
+    "import pathlib; from pipeline.workflow.plan.targets import Plan, Study; "
     "Plan(Study.thaw(next(pathlib.Path().glob('results/*/cache/studies/*.json')))).datasets.index"
 )
-FREEZE = "from pipeline.workflow.study import Study; Study.scan({}).freeze()"
+FREEZE = "from pipeline.workflow.plan.study import Study; Study.scan({}).freeze()"
 
 
 def measure(bench: Bench) -> list[Result]:

@@ -8,11 +8,11 @@ from PIL import Image
 
 from benchmarks.datasets import CLASS, dataset
 from benchmarks.measuring import Bench, Result, compared, target, timed
+from pipeline.experiments.runs import PaperRuns
 from pipeline.learning.data import Rng, Sample, TrainingBatches
 from pipeline.learning.hardware import Hardware
 from pipeline.learning.tasks import TASKS
 from pipeline.settings.load import load_settings
-from pipeline.settings.runs import PaperRuns
 from pipeline.store.objects import Item, ObjectStore
 
 BATCHES = 30

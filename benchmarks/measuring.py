@@ -7,11 +7,10 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from pipeline.errors import UserError
 
-T = TypeVar("T")
 CSHAPES = Path(sys.executable).with_name("cshapes")
 
 
@@ -49,7 +48,7 @@ def duration(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 0.1 else f"{1000 * seconds:.3g} ms"
 
 
-def timed(function: Callable[..., T], *arguments: object, **options: object) -> tuple[float, T]:
+def timed[T](function: Callable[..., T], *arguments: object, **options: object) -> tuple[float, T]:
     """A call's CPU seconds, which other work on the machine changes little, and its result."""
     start = time.process_time()
     result = function(*arguments, **options)

@@ -10,12 +10,12 @@ import numpy as np
 
 from benchmarks.measuring import Bench, Result, compared, target, timed
 from pipeline.corpus.views import object_poses
+from pipeline.formats.mesh import load_model
 from pipeline.geometry.camera import screen_box
-from pipeline.geometry.mesh import load_model
 from pipeline.render import blender, lighting
 from pipeline.render.surface import prepare_surface
 from pipeline.seeding import generator
-from pipeline.settings.schema import RgbSettings, ViewSettings
+from pipeline.settings.stages import RgbSettings, ViewSettings
 from pipeline.stages import Name, rgb_views
 
 VIEWS = ViewSettings()

@@ -9,7 +9,7 @@ from benchmarks.measuring import Bench, Result, compared, target, timed
 from pipeline import load_mesh, signed_distance
 from pipeline.errors import UserError
 from pipeline.geometry.conventions import SURFACE_LEVEL
-from pipeline.settings.schema import SdfSettings
+from pipeline.settings.stages import SdfSettings
 from pipeline.stages import sdf_samples
 
 

@@ -12,9 +12,9 @@ import trimesh
 from benchmarks.measuring import Bench, Result, duration, target, timed
 from pipeline.analysis.shift import SHAPES_PER_CLASS, VIEWS_PER_CLASS, class_outputs, mean_shift
 from pipeline.corpus.views import object_poses
+from pipeline.experiments.paper import paper_figures
 from pipeline.render.sketch import render_sketches
 from pipeline.settings.load import load_settings
-from pipeline.settings.paper import paper_figures
 from pipeline.store.objects import DatasetIndex, ObjectStore
 from pipeline.store.shards import write_shard
 

@@ -1,7 +1,7 @@
 """Depth, normals and silhouettes. The authors' second pass of Cycles is not timed."""
 
 from benchmarks.measuring import Bench, Result, duration, target, timed
-from pipeline.settings.schema import ViewSettings
+from pipeline.settings.stages import ViewSettings
 from pipeline.stages import sketch_views
 
 

@@ -15,16 +15,16 @@ import torch
 from benchmarks.datasets import CLASS, dataset
 from benchmarks.measuring import Bench, Result, compared, target
 from benchmarks.plain_sdfnet import PlainSdfNet
+from pipeline.experiments.runs import PaperRuns, Run
 from pipeline.learning.data import TrainingBatches
 from pipeline.learning.hardware import Hardware
 from pipeline.learning.learner import Learner
 from pipeline.learning.optimisers import make_optimiser
 from pipeline.learning.tasks import TASKS, Task
 from pipeline.settings.load import load_settings
-from pipeline.settings.runs import PaperRuns, Run
 from pipeline.store.objects import Item
 from pipeline.store.pictures import Portraits
-from pipeline.workflow.sources import MEMORY
+from pipeline.workflow.jobs.data import MEMORY
 
 MODELS: dict[str, tuple[Callable[[PaperRuns], Run], int]] = {
     "SDFNet": (lambda runs: runs.field("sdfnet", "2.5d", "single"), 64),

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from pipeline.errors import UserError as UserError
+    from pipeline.formats.mesh import load_mesh as load_mesh
     from pipeline.geometry.camera import CAMERA_DISTANCE as CAMERA_DISTANCE
     from pipeline.geometry.camera import intrinsics as intrinsics
-    from pipeline.geometry.mesh import load_mesh as load_mesh
     from pipeline.geometry.mise import extract_mesh as extract_mesh
     from pipeline.geometry.scores import surface_scores as surface_scores
     from pipeline.geometry.sdf import signed_distance as signed_distance
@@ -46,7 +46,7 @@ _HOMES = {
     "extract_mesh": "geometry.mise",
     "generator": "seeding",
     "intrinsics": "geometry.camera",
-    "load_mesh": "geometry.mesh",
+    "load_mesh": "formats.mesh",
     "predict": "prediction.shapes",
     "render_views": "stages",
     "sample_sdf": "stages",

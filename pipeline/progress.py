@@ -4,14 +4,12 @@ import logging
 import time
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
-from typing import TypeVar
 
-T = TypeVar("T")
 INTERVAL = 20.0
 log = logging.getLogger(__name__)
 
 
-def progress(steps: Iterable[T], total: int, label: str) -> Iterator[T]:
+def progress[T](steps: Iterable[T], total: int, label: str) -> Iterator[T]:
     """Yield `steps`, and say every `INTERVAL` seconds how far they have come."""
     start = reported = time.monotonic()
     for done, step in enumerate(steps, 1):

@@ -13,7 +13,8 @@ from pipeline.geometry.camera import intrinsics
 from pipeline.geometry.support import support_points
 from pipeline.render.threads import start_blender_on_one_thread
 from pipeline.seeding import generator
-from pipeline.settings.schema import CorpusSettings, RgbSettings, SdfSettings, ViewSettings
+from pipeline.settings.corpus import CorpusSettings
+from pipeline.settings.stages import RgbSettings, SdfSettings, ViewSettings
 from pipeline.worker import Worker
 
 Arrays = dict[str, np.ndarray]
@@ -22,7 +23,7 @@ Name = tuple[str, str]
 
 
 def sketch_views(path: Path, name: Name, up: str, views: ViewSettings) -> Arrays:
-    from pipeline.geometry.mesh import load_mesh
+    from pipeline.formats.mesh import load_mesh
     from pipeline.render.sketch import render_sketches
 
     poses = object_poses(*name, views.count)
@@ -41,7 +42,7 @@ def rgb_views(
     """This imports bpy, so call it through a Worker."""
     if threads == 1:
         start_blender_on_one_thread()
-    from pipeline.geometry.mesh import load_model
+    from pipeline.formats.mesh import load_model
     from pipeline.render.blender import render_rgb
 
     poses = object_poses(*name, views.count)
@@ -51,7 +52,7 @@ def rgb_views(
 
 
 def sdf_samples(path: Path, name: Name, up: str, sdf: SdfSettings) -> Arrays:
-    from pipeline.geometry.mesh import load_mesh
+    from pipeline.formats.mesh import load_mesh
     from pipeline.geometry.sampling import sample_shape
 
     support = support_points()

@@ -1,6 +1,6 @@
 # From mesh files and photographs to HDF5.
 
-from pipeline.workflow.datasets import CIFAR_ARCHIVE
+from pipeline.workflow.plan.datasets import CIFAR_ARCHIVE
 
 
 rule builtin_corpus:

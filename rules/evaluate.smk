@@ -6,9 +6,9 @@ rule evaluate:
     input:
         study.scoring_inputs,
     output:
-        study.path("cache/runs/{trial}/scores-{scoring}/{last}.h5"),
+        study.path("cache/runs/{run_seed}/scores-{scoring}/{last}.h5"),
     log:
-        study.path("logs/evaluate/{trial}-{scoring}-{last}.log"),
+        study.path("logs/evaluate/{run_seed}-{scoring}-{last}.log"),
     conda:
         "../envs/conda.yaml"
     threads: study.settings.compute.threads

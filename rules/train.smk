@@ -6,9 +6,9 @@ rule train:
     input:
         study.training_inputs,
     output:
-        study.path("cache/runs/{trial}/exposure-{last}.pt"),
+        study.path("cache/runs/{run_seed}/exposure-{last}.pt"),
     log:
-        study.path("logs/train/{trial}-{last}.log"),
+        study.path("logs/train/{run_seed}-{last}.log"),
     conda:
         "../envs/conda.yaml"
     threads: study.settings.compute.threads
@@ -23,10 +23,10 @@ rule train_and_score:
     input:
         study.training_inputs,
     output:
-        study.path("cache/scored-runs/{trial}/exposure-{last}.pt"),
-        study.path("cache/scored-runs/{trial}/scores-{last}.h5"),
+        study.path("cache/scored-runs/{run_seed}/exposure-{last}.pt"),
+        study.path("cache/scored-runs/{run_seed}/scores-{last}.h5"),
     log:
-        study.path("logs/train/{trial}-{last}.log"),
+        study.path("logs/train/{run_seed}-{last}.log"),
     conda:
         "../envs/conda.yaml"
     threads: study.settings.compute.threads

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from pipeline.workflow.plan import Plan
-from pipeline.workflow.study import Study
+from pipeline.workflow.plan.study import Study
+from pipeline.workflow.plan.targets import Plan
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")

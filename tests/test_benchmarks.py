@@ -11,9 +11,9 @@ import torch
 from benchmarks.measuring import compared
 from benchmarks.plain_sdfnet import PlainSdfNet
 from benchmarks.scoring import usual_scores
+from pipeline.experiments.runs import PaperRuns
 from pipeline.learning.tasks import TASKS
 from pipeline.settings.load import load_settings
-from pipeline.settings.runs import PaperRuns
 
 
 def test_a_ratio_under_its_target_is_called_missed():

@@ -93,7 +93,7 @@ def test_the_geometry_functions_import_neither_torch_nor_bpy():
     script = (
         "import sys\n"
         "from pipeline import load_mesh, signed_distance, extract_mesh, surface_scores\n"
-        "import pipeline.workflow.controller\n"
+        "import pipeline.workflow.engine.controller\n"
         "print(sorted({'torch', 'bpy'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"

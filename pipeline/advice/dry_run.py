@@ -18,7 +18,7 @@ from snakemake.settings import types as options
 from pipeline.commands.run import WORKFLOW
 from pipeline.errors import UserError
 from pipeline.settings.load import load_settings
-from pipeline.workflow.plan import Plan
+from pipeline.workflow.plan.targets import Plan
 
 CORES = len(os.sched_getaffinity(0))
 

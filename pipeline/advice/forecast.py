@@ -14,7 +14,7 @@ from pipeline.advice.specimens import Specimens
 from pipeline.advice.speeds import measure_network
 from pipeline.advice.work import Work, Workload
 from pipeline.errors import UserError
-from pipeline.workflow.plan import Plan
+from pipeline.workflow.plan.targets import Plan
 from pipeline.workflow.timings import Timing, read_timings
 
 MEASURABLE = ("shard", "train", "evaluate", "analyse")

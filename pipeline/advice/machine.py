@@ -10,9 +10,9 @@ import trimesh
 from pipeline.advice.findings import Finding, Status
 from pipeline.errors import UserError
 from pipeline.render.libraries import require_blender
-from pipeline.settings.schema import RgbSettings, ViewSettings
+from pipeline.settings.stages import RgbSettings, ViewSettings
 from pipeline.worker import Worker
-from pipeline.workflow.gpus import visible_gpus
+from pipeline.workflow.engine.gpus import visible_gpus
 
 RENDER_TIME_LIMIT = 600
 """Cycles may first compile its GPU kernels, which takes minutes."""

@@ -9,20 +9,22 @@ from torch import Tensor
 from pipeline.learning.optimisers import make_optimiser
 from pipeline.learning.tasks import TASKS, Task
 from pipeline.settings.recipes import Recipe
-from pipeline.workflow.trials import Trial
+from pipeline.workflow.plan.run_seeds import RunSeed
 
 DURATIONS = {"epochs", "min_steps", "gdumb_steps", "exposures_per_job"}
 
 
-def task_of(trial: Trial, data: Any = None, more_classes: Iterable[str] = ()) -> Task:
+def task_of(run_seed: RunSeed, data: Any = None, more_classes: Iterable[str] = ()) -> Task:
     """With random weights in place of ImageNet's, which may not be here yet."""
-    classes = sorted({*trial.classes, *more_classes})
-    return TASKS[trial.run.task](trial.run, data, classes, trial.datasets.study.settings.scoring)
+    classes = sorted({*run_seed.classes, *more_classes})
+    return TASKS[run_seed.run.task](
+        run_seed.run, data, classes, run_seed.datasets.study.settings.scoring
+    )
 
 
-def likeness(trial: Trial) -> Hashable:
+def likeness(run_seed: RunSeed) -> Hashable:
     """Equal for trials in which one sample costs the same."""
-    run = trial.run
+    run = run_seed.run
     sizes = run.recipe.model_dump(exclude=DURATIONS)
     sizes.get("encoder", {}).pop("weights", None)
     return run.task, run.options, run.data, run.input, len(run.outputs), str(sizes)
@@ -35,11 +37,11 @@ class CheckpointSize(NamedTuple):
     optimiser: int
 
     @classmethod
-    def of(cls, trial: Trial) -> "CheckpointSize":
-        with torch.device("cpu" if trial.run.code else "meta"):  # a user's code may need values
-            network = task_of(trial).network()
+    def of(cls, run_seed: RunSeed) -> "CheckpointSize":
+        with torch.device("cpu" if run_seed.run.code else "meta"):  # a user's code may need values
+            network = task_of(run_seed).network()
         weights = _bytes(network.state_dict().values())
-        return cls(weights, _optimiser_bytes(trial.run.recipe, network))
+        return cls(weights, _optimiser_bytes(run_seed.run.recipe, network))
 
 
 def _optimiser_bytes(recipe: Recipe, network: torch.nn.Module) -> int:

@@ -9,13 +9,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from pipeline.experiments.schedules import Exposures
 from pipeline.learning.data import TrainingBatches
 from pipeline.learning.hardware import Hardware
 from pipeline.learning.learner import Exposure, Learner
 from pipeline.learning.methods import METHODS
 from pipeline.learning.methods.replay import WithExemplars
 from pipeline.learning.tasks import Task
-from pipeline.settings.schedules import Exposures
 from pipeline.store.objects import Item
 
 log = logging.getLogger(__name__)

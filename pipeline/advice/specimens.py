@@ -14,12 +14,12 @@ from pipeline.store.objects import DatasetIndex, Item
 from pipeline.store.pictures import write_pictures
 from pipeline.store.shards import read_reasons
 from pipeline.worker import Worker
-from pipeline.workflow.gpus import visible_gpus
+from pipeline.workflow.engine.gpus import visible_gpus
+from pipeline.workflow.jobs.data import open_data
 from pipeline.workflow.jobs.meshes import generate_corpus
 from pipeline.workflow.jobs.shards import build_shard
-from pipeline.workflow.plan import Plan
-from pipeline.workflow.sources import open_data
-from pipeline.workflow.trials import Trial
+from pipeline.workflow.plan.run_seeds import RunSeed
+from pipeline.workflow.plan.targets import Plan
 
 CLASS = "specimen"
 OBJECTS = 8
@@ -80,25 +80,25 @@ class Specimens:
         build_shard(plan, shard, 1)
         return shard, watch.read()
 
-    def data(self, trial: Trial, *, keep_in_memory: bool) -> tuple[object, list[Item]]:
+    def data(self, run_seed: RunSeed, *, keep_in_memory: bool) -> tuple[object, list[Item]]:
         """A store like the trial's, and some training items in it."""
         plan, rng = Plan(self.plan.study), generator("specimen")
-        if trial.image_set:
+        if run_seed.image_set:
             name = CLASS
-            is_cifar = plan.study.image_sets[trial.run.data].layout == "cifar-100"
+            is_cifar = plan.study.image_sets[run_seed.run.data].layout == "cifar-100"
             size = 32 if is_cifar else plan.datasets.picture_size
             listing = [(name, "train", str(number)) for number in range(OBJECTS)]
             pixels = rng.integers(256, size=(OBJECTS, size, size, 3), dtype=np.uint8)
-            write_pictures(plan.root / trial.image_set, size, pixels, listing)
+            write_pictures(plan.root / run_seed.image_set, size, pixels, listing)
         else:
-            name, plan.datasets.index = self._index(trial.stages)
+            name, plan.datasets.index = self._index(run_seed.stages)
             if not (backgrounds := plan.root / plan.datasets.backgrounds).exists():
                 size = self.settings.views.size
                 pixels = rng.integers(256, size=(OBJECTS, size, size, 3), dtype=np.uint8)
                 write_pictures(backgrounds, size, pixels)
-        data = open_data(plan, trial, keep_in_memory=keep_in_memory)
+        data = open_data(plan, run_seed, keep_in_memory=keep_in_memory)
         if not (items := data.items(name, "train")[:OBJECTS]):
-            raise UserError(f"{trial.run.name} has no usable object in class {name}")
+            raise UserError(f"{run_seed.run.name} has no usable object in class {name}")
         return data, items
 
     def _index(self, stages: tuple[str, ...]) -> tuple[str, DatasetIndex]:

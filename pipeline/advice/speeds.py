@@ -24,7 +24,7 @@ from pipeline.learning.tasks.images import FrozenFeatures
 from pipeline.learning.tasks.shapes import FieldTask, ShapeTask
 from pipeline.store.objects import Item
 from pipeline.store.scores import Scores, write_scores
-from pipeline.workflow.trials import Trial
+from pipeline.workflow.plan.run_seeds import RunSeed
 
 SECONDS = {"cpu": 0.4, "cuda": 3.0}
 """Of each measurement. A GPU's must outlast the batches that its loaders have read ahead."""
@@ -33,13 +33,13 @@ WARM_UP = {"cpu": 1, "cuda": 5}
 BLOAT = 0.01
 
 
-def measure_network(trial: Trial, specimens: Specimens, threads: int) -> Rates:
+def measure_network(run_seed: RunSeed, specimens: Specimens, threads: int) -> Rates:
     hardware = Hardware.choose(specimens.settings.compute, threads)
-    data, items = specimens.data(trial, keep_in_memory=not hardware.loader_workers)
+    data, items = specimens.data(run_seed, keep_in_memory=not hardware.loader_workers)
     name = items[0].class_name
-    learner = Learner(task_of(trial, data, [name]), 0, hardware)
+    learner = Learner(task_of(run_seed, data, [name]), 0, hardware)
     learner.begin(Exposure(1, (name,), tuple(learner.task.labels), items))
-    batch, seconds, sizes = trial.run.recipe.batch_size, {}, {}
+    batch, seconds, sizes = run_seed.run.recipe.batch_size, {}, {}
     if not isinstance(learner.task, FrozenFeatures):
         seconds["trained"] = _at_largest(partial(_train, learner), items, batch, hardware)
     if isinstance(learner.task, ShapeTask):
@@ -56,7 +56,7 @@ def measure_network(trial: Trial, specimens: Specimens, threads: int) -> Rates:
 @cache
 def _start_up() -> float:
     watch = Stopwatch()
-    imports = "import os, pipeline.workflow.jobs.courses; os._exit(0)"
+    imports = "import os, pipeline.workflow.jobs.training; os._exit(0)"
     subprocess.run([sys.executable, "-c", imports], cwd=Path(__file__).parents[2], check=True)
     return watch.read()
 

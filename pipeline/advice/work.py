@@ -9,10 +9,10 @@ from pipeline.advice.networks import CheckpointSize, likeness, task_of
 from pipeline.advice.rehearsal import Tally, rehearse
 from pipeline.corpus import cifar
 from pipeline.corpus.images import list_pictures
-from pipeline.settings.figures import Analysis
+from pipeline.experiments.figures import Analysis
 from pipeline.workflow.jobs.probes import IMAGES_PER_CLASS
-from pipeline.workflow.plan import Plan
-from pipeline.workflow.trials import Trial
+from pipeline.workflow.plan.run_seeds import RunSeed
+from pipeline.workflow.plan.targets import Plan
 
 Counts = Counter[tuple[str, str]]
 """Items by class and split."""
@@ -22,7 +22,7 @@ Counts = Counter[tuple[str, str]]
 class Work:
     like: Hashable
     """Equal for jobs whose times differ only by their `size`."""
-    subject: str | Trial | None = None
+    subject: str | RunSeed | None = None
     """The stage or the trial that could be measured."""
     tally: Tally = field(default_factory=Tally)
     """Also `objects` built, items `scored`, items `scored last`, and meshes `shown`."""
@@ -51,90 +51,106 @@ class Workload:
         if output in datasets.members:
             stage = datasets.stage_of(output)
             return Work(stage, stage, Tally(objects=len(datasets.members[output])))
-        if output in self._spans:
-            trial, span = self._spans[output]
+        if output in self._exposure_ranges:
+            run_seed, exposure_range = self._exposure_ranges[output]
             if kind == "evaluate":
-                return Work((kind, likeness(trial)), trial, self._scoring(trial, span))
-            done = () if whole else [n for n in span if self._exists(trial.checkpoint(n))]
-            return self._training(trial, range(max(done, default=span.start - 1) + 1, span.stop))
+                return Work(
+                    (kind, likeness(run_seed)), run_seed, self._scoring(run_seed, exposure_range)
+                )
+            done = (
+                () if whole else [n for n in exposure_range if self._exists(run_seed.checkpoint(n))]
+            )
+            return self._training(
+                run_seed,
+                range(max(done, default=exposure_range.start - 1) + 1, exposure_range.stop),
+            )
         if kind == "analyse" and output in self.plan.analyses:
             return self._analysis(*self.plan.analyses[output])
         return Work(kind)
 
     @cached_property
-    def _spans(self) -> dict[str, tuple[Trial, range]]:
+    def _exposure_ranges(self) -> dict[str, tuple[RunSeed, range]]:
         return {
-            output: (trial, span)
-            for trial in self.plan.trials(self.plan.runs.values())
-            for last, span in trial.spans.items()
-            for output in (trial.checkpoint(last), trial.scores(last))
+            output: (run_seed, exposure_range)
+            for run_seed in self.plan.run_seeds(self.plan.runs.values())
+            for last, exposure_range in run_seed.exposure_ranges.items()
+            for output in (run_seed.checkpoint(last), run_seed.scores(last))
         }
 
     def _exists(self, path: str) -> bool:
         return (self.plan.root / path).exists()
 
-    def _training(self, trial: Trial, span: range) -> Work:
-        run, tallies = trial.run, self._rehearsed(trial)
-        tally = sum((tallies[number] for number in span), Tally())
+    def _training(self, run_seed: RunSeed, exposure_range: range) -> Work:
+        run, tallies = run_seed.run, self._rehearsed(run_seed)
+        tally = sum((tallies[number] for number in exposure_range), Tally())
         if not run.keeps_checkpoints:
-            tally += self._scoring(trial, span)
-        like = "train", likeness(trial), run.method, run.keeps_checkpoints
-        return Work(like, trial, tally, self.checkpoint_bytes(trial, span))
+            tally += self._scoring(run_seed, exposure_range)
+        like = "train", likeness(run_seed), run.method, run.keeps_checkpoints
+        return Work(like, run_seed, tally, self.checkpoint_bytes(run_seed, exposure_range))
 
-    def _rehearsed(self, trial: Trial) -> list[Tally]:
+    def _rehearsed(self, run_seed: RunSeed) -> list[Tally]:
         """Seeds whose exposures are equally large share a rehearsal."""
-        if trial.name not in self._tallies:
-            sizes = {name: self.counts(trial)[name, "train"] for name in trial.classes}
-            key = trial.run, tuple(sizes[name] for group in trial.exposures for name in group)
+        if run_seed.name not in self._tallies:
+            sizes = {name: self.counts(run_seed)[name, "train"] for name in run_seed.classes}
+            key = run_seed.run, tuple(sizes[name] for group in run_seed.exposures for name in group)
             if key not in self._rehearsals:
-                self._rehearsals[key] = rehearse(task_of(trial), trial.exposures, sizes)
-            self._tallies[trial.name] = self._rehearsals[key]
-        return self._tallies[trial.name]
+                self._rehearsals[key] = rehearse(task_of(run_seed), run_seed.exposures, sizes)
+            self._tallies[run_seed.name] = self._rehearsals[key]
+        return self._tallies[run_seed.name]
 
-    def checkpoint_bytes(self, trial: Trial, span: range) -> int:
+    def checkpoint_bytes(self, run_seed: RunSeed, exposure_range: range) -> int:
         """What stays on disk of the checkpoints that a job writes."""
-        run = trial.run
-        key = likeness(trial), run.outputs, len(trial.classes)
+        run = run_seed.run
+        key = likeness(run_seed), run.outputs, len(run_seed.classes)
         if key not in self._sizes:
-            self._sizes[key] = CheckpointSize.of(trial)
-        size, saved = self._sizes[key], span if run.keeps_checkpoints else span[-1:]
+            self._sizes[key] = CheckpointSize.of(run_seed)
+        size, saved = (
+            self._sizes[key],
+            exposure_range if run.keeps_checkpoints else exposure_range[-1:],
+        )
         trained = sum(number > 0 for number in saved)
         pruned = run.keeps_checkpoints and self.plan.study.settings.compute.checkpoints == "weights"
-        whole = len(trial.exposures) in saved if pruned else trained
+        whole = len(run_seed.exposures) in saved if pruned else trained
         copies = len(saved) + trained * (run.recipe.scored == "best")
         return copies * size.weights + whole * size.optimiser
 
-    def _scoring(self, trial: Trial, span: range) -> Tally:
-        items, tally = self._scored_items(trial), Tally()
-        everything = task_of(trial).scores_future_classes
-        seen = {name for group in trial.exposures[: span.start] for name in group}
-        for number in span:
-            seen.update(trial.exposures[number - 1] if number else ())
+    def _scoring(self, run_seed: RunSeed, exposure_range: range) -> Tally:
+        items, tally = self._scored_items(run_seed), Tally()
+        everything = task_of(run_seed).scores_future_classes
+        seen = {name for group in run_seed.exposures[: exposure_range.start] for name in group}
+        for number in exposure_range:
+            seen.update(run_seed.exposures[number - 1] if number else ())
             classes = items.keys() if everything or not seen else seen
-            unit = "scored last" if number == len(trial.exposures) else "scored"
+            unit = "scored last" if number == len(run_seed.exposures) else "scored"
             tally.update({unit: sum(items[name] for name in classes), "shown": len(classes)})
         return tally
 
-    def _scored_items(self, trial: Trial) -> dict[str, int]:
-        counts, split = self.counts(trial), self.plan.study.settings.scoring.split
-        return {name: len(range(counts[name, split])[:most]) for name, most in trial.scored.items()}
+    def _scored_items(self, run_seed: RunSeed) -> dict[str, int]:
+        counts, split = self.counts(run_seed), self.plan.study.settings.scoring.split
+        return {
+            name: len(range(counts[name, split])[:most]) for name, most in run_seed.scored.items()
+        }
 
     def _analysis(self, analysis: Analysis, seed: int) -> Work:
         """Only the passes that yield features are counted, not the fitting of probes on them."""
-        trial = self.plan.trial(analysis.run, seed)
+        run_seed = self.plan.run_seed(analysis.run, seed)
         if not analysis.reads_checkpoints:
-            counts, split = self.counts(trial), self.plan.study.settings.scoring.split
+            counts, split = self.counts(run_seed), self.plan.study.settings.scoring.split
             objects = sum(min(counts[name, split], most) for name, most in analysis.scored)
             return Work(analysis.kind, tally=Tally(objects=objects))
-        fitted = (min(self.counts(trial)[c, "train"], IMAGES_PER_CLASS) for c in trial.classes)
-        items = sum(fitted) + sum(self._scored_items(trial).values())
-        networks = 2 if analysis.kind == "probe" else len(trial.exposures) + 1
-        return Work(analysis.kind, trial, Tally(seen=items * (networks + bool(analysis.reference))))
+        fitted = (
+            min(self.counts(run_seed)[c, "train"], IMAGES_PER_CLASS) for c in run_seed.classes
+        )
+        items = sum(fitted) + sum(self._scored_items(run_seed).values())
+        networks = 2 if analysis.kind == "probe" else len(run_seed.exposures) + 1
+        return Work(
+            analysis.kind, run_seed, Tally(seen=items * (networks + bool(analysis.reference)))
+        )
 
-    def counts(self, trial: Trial) -> Counts:
-        if trial.run.data not in self._counts:
-            self._counts[trial.run.data] = self._count(trial.run.data)
-        return self._counts[trial.run.data]
+    def counts(self, run_seed: RunSeed) -> Counts:
+        if run_seed.run.data not in self._counts:
+            self._counts[run_seed.run.data] = self._count(run_seed.run.data)
+        return self._counts[run_seed.run.data]
 
     def _count(self, data: str) -> Counts:
         study = self.plan.study

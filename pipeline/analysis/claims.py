@@ -10,7 +10,7 @@ import numpy as np
 
 from pipeline.analysis.intervals import Estimate, combined, over_items, over_seeds
 from pipeline.analysis.transfer import Classes, ItemScores, Moment
-from pipeline.settings.claims import LEARNED, Rule, Statistic
+from pipeline.experiments.claims import LEARNED, Rule, Statistic
 
 Seeds = Sequence[ItemScores]
 """One metric of one run."""

@@ -34,7 +34,7 @@ def describe_clouds(points: np.ndarray) -> np.ndarray:
     return np.sqrt(np.array(counts, "f4") / points.shape[1])
 
 
-def nearest(
+def nearest[Key](
     queries: np.ndarray, candidates: Iterable[tuple[Key, np.ndarray]]
 ) -> list[tuple[Key, int]]:
     """For each of (N, D) queries, the key and the view of the nearest of all (views, D) vectors.

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
+from pipeline.experiments.runs import Run
 from pipeline.geometry.depth import relative_depth
 from pipeline.seeding import generator
-from pipeline.settings.runs import Run
 from pipeline.store.objects import ObjectStore
 
 SHAPES_PER_CLASS, VIEWS_PER_CLASS, PIXELS = 1000, 800, 1000

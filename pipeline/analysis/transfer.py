@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from pipeline.settings.schedules import Exposures
+from pipeline.experiments.schedules import Exposures
 from pipeline.store.objects import Item
 
 Moment = Literal["untrained", "first", "before", "taught", "end"]

@@ -16,10 +16,10 @@ def clean(
     delete: Annotated[bool, typer.Option("--delete", help="Delete what is listed.")] = False,
 ) -> None:
     """List the cached files that the current settings do not use."""
-    from pipeline.workflow.cleaning import size, unused
     from pipeline.workflow.lease import Lease
-    from pipeline.workflow.plan import Plan
-    from pipeline.workflow.study import Study
+    from pipeline.workflow.plan.cleaning import size, unused
+    from pipeline.workflow.plan.study import Study
+    from pipeline.workflow.plan.targets import Plan
 
     targets, settings = targets_and_config(words, config, configfile)
     if targets:

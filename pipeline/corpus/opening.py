@@ -16,8 +16,8 @@ from pipeline.corpus.archives import open_zip, safe_files
 from pipeline.corpus.files import as_text, stamp
 from pipeline.corpus.sources import MeshFile
 from pipeline.errors import MeshError, UserError
-from pipeline.geometry import limits
-from pipeline.geometry.references import named_files, routes
+from pipeline.formats import limits
+from pipeline.formats.references import named_files, routes
 
 
 @contextmanager

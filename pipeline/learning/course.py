@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from pydantic_core import to_jsonable_python
 
+from pipeline.experiments.schedules import Exposures, seen_by
 from pipeline.learning.hardware import Hardware
 from pipeline.learning.learner import Exposure, Learner
 from pipeline.learning.methods import METHODS
 from pipeline.learning.tasks import Task
 from pipeline.progress import progress
-from pipeline.settings.schedules import Exposures, seen_by
 from pipeline.store.checkpoints import load_checkpoint, save_checkpoint
 from pipeline.store.objects import Item
 from pipeline.store.scores import Scores

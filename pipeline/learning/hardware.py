@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from pipeline.errors import UserError
 from pipeline.learning.data import Sample
-from pipeline.settings.schema import ComputeSettings
+from pipeline.settings.compute import ComputeSettings
 
 log = logging.getLogger(__name__)
 Batch = dict[str, torch.Tensor]

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from pipeline.experiments.schedules import seen_by
 from pipeline.learning.course import Course
-from pipeline.settings.schedules import seen_by
-from pipeline.settings.schema import ScoringSettings
+from pipeline.settings.scoring import ScoringSettings
 from pipeline.store.curves import Plot
 from pipeline.store.objects import Item
 from pipeline.store.scores import read_scores, write_scores

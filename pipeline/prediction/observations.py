@@ -9,10 +9,10 @@ import numpy as np
 
 from pipeline.corpus.views import object_poses, scored_view
 from pipeline.errors import UserError
+from pipeline.experiments.runs import INPUT_STAGE, Run
 from pipeline.learning.data import Sample
 from pipeline.prediction.photographs import any_background, read_photograph
 from pipeline.seeding import generator
-from pipeline.settings.runs import INPUT_STAGE, Run
 from pipeline.settings.section import unknown
 from pipeline.store import formats
 from pipeline.store.loose import CLOUD_SUFFIXES, read_cloud

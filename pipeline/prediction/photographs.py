@@ -8,7 +8,7 @@ from PIL import Image, ImageOps
 
 from pipeline.corpus.builtin.scenery import generate_background
 from pipeline.errors import UserError
-from pipeline.geometry.textures import FORMATS, texture_pixels
+from pipeline.formats.textures import FORMATS, texture_pixels
 from pipeline.seeding import generator
 
 LARGEST = 2048

@@ -9,14 +9,14 @@ import torch
 from trimesh import PointCloud, Trimesh
 
 from pipeline.errors import UserError
+from pipeline.experiments.runs import Options, Run
+from pipeline.experiments.schedules import Schedule
 from pipeline.learning.data import stack
 from pipeline.learning.hardware import Hardware
 from pipeline.learning.tasks import TASKS
 from pipeline.prediction.observations import observe
 from pipeline.settings.recipes import CloudRecipe, PlaneRecipe, ViewRecipe
-from pipeline.settings.runs import Options, Run
-from pipeline.settings.schedules import Schedule
-from pipeline.settings.schema import ScoringSettings
+from pipeline.settings.scoring import ScoringSettings
 from pipeline.store.checkpoints import load_checkpoint
 
 NO_QUERIES = {"points": np.empty((0, 3), "f4"), "sdf": np.empty(0, "f4")}

@@ -14,8 +14,8 @@ import numpy as np
 from PIL import Image
 
 from pipeline.errors import UserError
+from pipeline.formats.model import Model
 from pipeline.geometry.camera import CAMERA_DISTANCE, LENS_MM, SENSOR_MM, screen_box
-from pipeline.geometry.model import Model
 from pipeline.render import lighting
 from pipeline.render.libraries import require_blender
 from pipeline.render.shaders import COLOUR_ATTRIBUTE, build_shader

@@ -6,7 +6,7 @@ import igl
 import numpy as np
 from PIL import Image
 
-from pipeline.geometry.model import Model
+from pipeline.formats.model import Model
 
 LIFT = 1e-4  # A sixtieth of a pixel at 256 px, and a thousand float32 steps.
 SMOOTH_DEGREES = 30.0

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from pipeline.experiments.figures import Figure
 from pipeline.report import classifiers, curves, meshes, tables
-from pipeline.settings.figures import Figure
 from pipeline.workflow.results import Results
 
 LAYOUTS: dict[str, Callable[[Figure, Results, Path], None]] = {

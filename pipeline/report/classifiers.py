@@ -4,9 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
+from pipeline.experiments.figures import Figure
 from pipeline.report import curves
 from pipeline.report.page import COLOURS, over_seeds, page, write_numbers
-from pipeline.settings.figures import Figure
 from pipeline.workflow.results import Results
 
 DRIFT = {

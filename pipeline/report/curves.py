@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from pipeline.experiments.figures import Figure, Panel
 from pipeline.report.page import COLOURS, MARKERS, over_seeds, page, signed, spaced, write_numbers
-from pipeline.settings.figures import Figure, Panel
 from pipeline.workflow.results import Results
 
 METRICS = {

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pipeline.analysis.claims import WORDS, Finding, examine, unaligned
-from pipeline.settings.claims import Claim, paper_claims
-from pipeline.settings.figures import Figure
-from pipeline.settings.runs import Run
+from pipeline.experiments.claims import Claim, paper_claims
+from pipeline.experiments.figures import Figure
+from pipeline.experiments.runs import Run
 from pipeline.store.tables import write_csv
-from pipeline.workflow.context import KINDS
+from pipeline.workflow.plan.context import KINDS
 from pipeline.workflow.results import Results
 
 CLAIM_COLUMNS = (
@@ -70,7 +70,7 @@ def write_claims(found: Mapping[Claim, Finding], results: Results) -> None:
 
 def contexts(runs: Sequence[Run], results: Results) -> Iterator[Context]:
     for run in filter(results.plan.context.__contains__, runs):
-        scored = results.matrices(results.plan.trial(run, 0))
+        scored = results.matrices(results.plan.run_seed(run, 0))
         for over in ("seen", "held-out") if run.scores_held_out else ("seen",):
             final = {
                 metric: float(np.mean([m.curve(over)[-1] for m in results.seeds(run, metric)]))

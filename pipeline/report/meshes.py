@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.colors import to_rgb
 
 from pipeline.corpus.views import scored_view
+from pipeline.experiments.figures import Figure
+from pipeline.experiments.runs import Run
 from pipeline.report.page import COLOURS, page, write_numbers
-from pipeline.settings.figures import Figure
-from pipeline.settings.runs import Run
 from pipeline.store.objects import Item, ObjectStore
 from pipeline.workflow.results import Results
 from pipeline.workflow.truth import pose_in, true_mesh
@@ -28,8 +28,8 @@ class Cell(NamedTuple):
 def gallery(figure: Figure, results: Results, stem: Path, rows: slice) -> None:
     """`rows` picks from a fixed order of the showcase objects, so none is chosen for its looks."""
     seen_run, unseen_run = (panel.curves[0].run for panel in figure.panels)
-    taught = results.plan.trial(seen_run, 0).exposures
-    last = len(results.plan.trial(unseen_run, 0).exposures)
+    taught = results.plan.run_seed(seen_run, 0).exposures
+    last = len(results.plan.run_seed(unseen_run, 0).exposures)
     earlier = list(enumerate(taught[:-1] or taught, 1))
     # One class of each exposure in turn, so that the rows span the run.
     in_turn = zip_longest(*([(name, n) for name in classes] for n, classes in earlier))

@@ -8,8 +8,8 @@ import numpy as np
 
 from pipeline.corpus.splits import SPLITS
 from pipeline.corpus.taxonomy import NAMES, SHAPENET13
+from pipeline.experiments.figures import Figure
 from pipeline.report.page import write_numbers
-from pipeline.settings.figures import Figure
 from pipeline.store.atomic import write_text
 from pipeline.workflow.results import Results
 

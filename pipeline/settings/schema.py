@@ -7,14 +7,14 @@ from pydantic import (
     BeforeValidator,
     Field,
     NonNegativeInt,
-    PositiveFloat,
     PositiveInt,
     field_validator,
     model_validator,
 )
 
 from pipeline.errors import UserError
-from pipeline.geometry.conventions import THRESHOLDS
+from pipeline.settings.compute import ComputeSettings
+from pipeline.settings.corpus import CorpusSettings
 from pipeline.settings.declarations import OwnFigure, OwnRun
 from pipeline.settings.recipes import (
     RESNET18,
@@ -27,7 +27,9 @@ from pipeline.settings.recipes import (
     ResNetSize,
     ViewRecipe,
 )
+from pipeline.settings.scoring import ScoringSettings
 from pipeline.settings.section import Section
+from pipeline.settings.stages import RgbSettings, SdfSettings, ViewSettings
 
 
 def _absolute(value: Any) -> Any:
@@ -36,54 +38,6 @@ def _absolute(value: Any) -> Any:
 
 
 Location = Annotated[Path, BeforeValidator(_absolute)]
-
-
-class CorpusSettings(Section):
-    """How meshes are found and shared out among jobs."""
-
-    up: Literal["y", "z"] = "y"
-    """The axis that points up in the mesh files. ModelNet's is z."""
-    shard_size: PositiveInt = 256
-    """Objects in one job, at most."""
-    time_limit: PositiveFloat = 900
-    """Seconds that one stage may spend on one object before skipping it."""
-    max_skipped: float = Field(default=0.5, ge=0, le=1)
-    """A study stops if it skips a larger share of a class, and more than two of its objects."""
-    builtin_classes: int = Field(default=16, ge=1, le=16)
-    """Classes of the built-in corpus."""
-    builtin_objects: PositiveInt = 200
-    """Objects in each built-in class."""
-
-
-class ViewSettings(Section):
-    """The views that sketches and RGB renders share."""
-
-    count: PositiveInt = 25
-    """Views of each object."""
-    size: int = Field(default=256, ge=16, le=2048)
-    """Side of a view, in pixels."""
-
-
-class RgbSettings(Section):
-    """Cycles."""
-
-    samples: PositiveInt = 16
-    """Paths per pixel. With `denoise`, the noisiest pixels get up to twice as many."""
-    denoise: bool = True
-    """Whether Open Image Denoise runs on each view."""
-
-
-class SdfSettings(Section):
-    """SDF samples and the true surface."""
-
-    backend: Literal["flood", "mesh-to-sdf"] = "flood"
-    """What computes signed distances."""
-    samples: PositiveInt = 32_768
-    """SDF samples per object."""
-    surface_points: PositiveInt = 100_000
-    """Points on the outer surface per object: the truth for scoring."""
-    resolution: int = Field(default=256, ge=32, le=512)
-    """The flood's voxels have side 1.2 / resolution. Gaps of about four voxels are closed."""
 
 
 class ShapeExperiments(Section):
@@ -126,57 +80,6 @@ class ImageExperiments(Section):
     """In Fig. 14's second panel."""
     inaturalist_exemplars: PositiveInt = 8080
     """Memory size there."""
-
-
-class ScoringSettings(Section):
-    """How predicted shapes are meshed and scored."""
-
-    split: Literal["test", "val"] = "test"
-    """The objects that are scored. Tune on `val`."""
-    objects: PositiveInt = 30
-    """Objects per class, at most, in the runs over all classes."""
-    core_objects: PositiveInt = 100
-    """The same in the runs over the core classes."""
-    held_out_objects: PositiveInt = 50
-    """The same for held-out classes."""
-    renders: PositiveInt = 500
-    """Images per class, at most, where renders are classified or autoencoded."""
-    resolution: int = Field(default=16, ge=2)
-    """Cells a side of MISE's first grid."""
-    refinements: int = Field(default=2, ge=0, le=5)
-    """How often MISE halves them."""
-    occupancy_level: float = Field(default=0.2, gt=0, lt=1)
-    """The probability at which OccNet's surface lies."""
-    samples: PositiveInt = 300_000
-    """Points sampled on each predicted mesh."""
-    thresholds: tuple[PositiveFloat, ...] = THRESHOLDS
-    """F-score distances, in percent of the object's size. 1 is always among them."""
-    scaling: Literal["own", "truth"] = "own"
-    """`own` scales each cloud by its own extent, as published; `truth` scales both alike."""
-    chamfer: Literal["last", "always"] = "last"
-    """The exposures at which Chamfer distance and normal consistency are computed."""
-
-    @field_validator("thresholds")
-    @classmethod
-    def _with_the_headline(cls, thresholds: tuple[float, ...]) -> tuple[float, ...]:
-        return tuple(sorted({*map(float, thresholds), 1.0}))
-
-
-class ComputeSettings(Section):
-    """The hardware that jobs use."""
-
-    device: Literal["auto", "cpu", "cuda"] = "auto"
-    """For torch and Cycles. `cuda` without a GPU is an error."""
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """`auto` trains in bfloat16 where the hardware has it."""
-    compile: bool = False
-    """Whether `torch.compile` runs on each network. It takes a minute or more, and a compiler."""
-    threads: PositiveInt = 8
-    """Cores of each job that runs a network."""
-    save_every: PositiveFloat = 120
-    """Seconds between a job's saves of its progress: the most that an interruption costs."""
-    checkpoints: Literal["whole", "weights"] = "whole"
-    """`weights` drops the optimiser's state, two thirds of a checkpoint, once the next exists."""
 
 
 class Settings(Section):

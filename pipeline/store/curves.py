@@ -12,8 +12,8 @@ Plot = Callable[[str, float, int], None]
 
 
 @contextmanager
-def plotting(results: Path, trial: str) -> Iterator[Plot]:
-    with closing(Writer(str(results / FOLDER / trial))) as writer:
+def plotting(results: Path, run_seed: str) -> Iterator[Plot]:
+    with closing(Writer(str(results / FOLDER / run_seed))) as writer:
 
         def plot(name: str, value: float, step: int) -> None:
             writer.add_scalar(name, value, step)

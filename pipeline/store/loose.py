@@ -74,7 +74,7 @@ def _as_points(path: Path, points: Any) -> np.ndarray:
 
 def read_surface(path: Path) -> Any:
     """Points from .npy, the true surface from an .npz of `cshapes sdf`, or a mesh as it lies."""
-    from pipeline.geometry.mesh import load_mesh
+    from pipeline.formats.mesh import load_mesh
 
     if path.suffix.lower() == ".npy":
         return read_points(path)

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from pipeline.analysis.transfer import ItemScores, ScoreMatrix
-from pipeline.settings.figures import HEADLINE, Analysis, Figure
-from pipeline.settings.runs import Run
+from pipeline.experiments.figures import HEADLINE, Analysis, Figure
+from pipeline.experiments.runs import Run
 from pipeline.store.analyses import read_analysis
 from pipeline.store.objects import Item, ObjectStore
 from pipeline.store.scores import MeshArrays, class_means, read_scores, read_showcase
-from pipeline.workflow.plan import Plan
-from pipeline.workflow.trials import Trial
+from pipeline.workflow.plan.run_seeds import RunSeed
+from pipeline.workflow.plan.targets import Plan
 
 
 class Results:
@@ -22,31 +22,39 @@ class Results:
         # Panels, claims and the page ask for the same things many times.
         self.matrices, self.context = cache(self._matrices), cache(self._context)
 
-    def class_means(self, trial: Trial) -> list[tuple[int, str, str, float, int]]:
+    def class_means(self, run_seed: RunSeed) -> list[tuple[int, str, str, float, int]]:
         """Exposure, class, metric, mean and count."""
         return sorted(
-            row for path in trial.all_scores for row in class_means(self.plan.root / path)
+            row for path in run_seed.all_scores for row in class_means(self.plan.root / path)
         )
 
-    def _matrices(self, trial: Trial) -> dict[str, ScoreMatrix]:
+    def _matrices(self, run_seed: RunSeed) -> dict[str, ScoreMatrix]:
         """By metric."""
         cells = defaultdict(list)
-        for exposure, name, metric, value, _ in self.class_means(trial):
+        for exposure, name, metric, value, _ in self.class_means(run_seed):
             cells[metric].append((exposure, name, value))
-        return {metric: ScoreMatrix.of(cells[metric], trial.exposures) for metric in sorted(cells)}
+        return {
+            metric: ScoreMatrix.of(cells[metric], run_seed.exposures) for metric in sorted(cells)
+        }
 
     def seeds(self, run: Run, metric: str) -> list[ScoreMatrix]:
         """One matrix for each seed."""
-        return [self.matrices(trial)[metric] for trial in self.plan.trials([run])]
+        return [self.matrices(run_seed)[metric] for run_seed in self.plan.run_seeds([run])]
 
     def item_scores(self, run: Run, metric: str) -> list[ItemScores]:
         """The score of every test item, for each seed."""
         seeds = []
-        for trial in self.plan.trials([run]):
-            spans = [read_scores(self.plan.root / path) for path in trial.all_scores]
-            values = np.array([scores.values[metric] for _, span in spans for scores in span])
-            scores = ItemScores(values, spans[0][0], trial.exposures)
-            are_renders = run.data != "objects" and not trial.image_set
+        for run_seed in self.plan.run_seeds([run]):
+            exposure_ranges = [read_scores(self.plan.root / path) for path in run_seed.all_scores]
+            values = np.array(
+                [
+                    scores.values[metric]
+                    for _, exposure_range in exposure_ranges
+                    for scores in exposure_range
+                ]
+            )
+            scores = ItemScores(values, exposure_ranges[0][0], run_seed.exposures)
+            are_renders = run.data != "objects" and not run_seed.image_set
             seeds.append(scores.by_object() if are_renders else scores)
         return seeds
 
@@ -58,7 +66,7 @@ class Results:
         """The `ceiling` or `retrieval` scores of the objects on which a shape run is scored."""
         parts = [self._read(a, 0) for a in self.plan.context[run] if a.kind == kind]
         known = {Item(*row["item"]): row["scores"] for part in parts for row in part}
-        scored, _ = read_scores(self.plan.root / self.plan.trial(run, 0).all_scores[0])
+        scored, _ = read_scores(self.plan.root / self.plan.run_seed(run, 0).all_scores[0])
         return {item: known[item] for item in scored if item in known}
 
     def _read(self, analysis: Analysis, seed: int) -> Any:
@@ -66,9 +74,13 @@ class Results:
 
     def showcase(self, run: Run, exposure: int) -> dict[Item, tuple[MeshArrays, float]]:
         """The first seed's meshes, each with its FS@1."""
-        trial = self.plan.trial(run, 0)
-        last = next(last for last, span in trial.spans.items() if exposure in span)
-        return read_showcase(self.plan.root / trial.scores(last), exposure, HEADLINE)
+        run_seed = self.plan.run_seed(run, 0)
+        last = next(
+            last
+            for last, exposure_range in run_seed.exposure_ranges.items()
+            if exposure in exposure_range
+        )
+        return read_showcase(self.plan.root / run_seed.scores(last), exposure, HEADLINE)
 
     def objects(self, stage: str) -> ObjectStore:
         return ObjectStore(self.plan.root, self.plan.datasets.index, [stage])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.store.atomic import write_text, writing
-from pipeline.workflow.plan import Plan
+from pipeline.workflow.plan.targets import Plan
 
 BORROWERS = "cache/borrowers"
 

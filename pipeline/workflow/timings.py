@@ -16,7 +16,7 @@ import psutil
 
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.store.atomic import write_text
-from pipeline.workflow.gpus import GRANTED
+from pipeline.workflow.engine.gpus import GRANTED
 from pipeline.workflow.resuming import progress_folder
 
 FOLDER = "logs/times"

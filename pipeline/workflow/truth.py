@@ -7,7 +7,7 @@ import numpy as np
 from pipeline.corpus.opening import opened
 from pipeline.corpus.views import object_poses, scored_view
 from pipeline.store.objects import Item
-from pipeline.workflow.plan import Plan
+from pipeline.workflow.plan.targets import Plan
 
 if TYPE_CHECKING:
     from trimesh import Trimesh
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def true_mesh(plan: Plan, item: Item) -> "Trimesh":
     """In the normalised frame."""
-    from pipeline.geometry.mesh import load_mesh  # most figures never need it
+    from pipeline.formats.mesh import load_mesh  # most figures never need it
 
     found = next(o for o in plan.study.corpus.by_class[item.class_name] if o.id == item.id)
     with opened(plan.mesh_path(found), found, plan.study.settings.corpus.up) as (path, axes):

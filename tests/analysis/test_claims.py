@@ -5,7 +5,7 @@ import pytest
 
 from pipeline.analysis.claims import examine
 from pipeline.analysis.transfer import ItemScores
-from pipeline.settings.claims import COMPETITIVE, NO_FORGETTING, POSITIVE, SAME_ORDER, STABLE
+from pipeline.experiments.claims import COMPETITIVE, NO_FORGETTING, POSITIVE, SAME_ORDER, STABLE
 from pipeline.store.objects import Item
 
 EXPOSURES = (("a",), ("b",), ("c",))

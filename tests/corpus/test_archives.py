@@ -14,9 +14,9 @@ from PIL import Image
 from pipeline.corpus.opening import opened
 from pipeline.corpus.sources import list_meshes
 from pipeline.errors import MeshError, UserError
-from pipeline.geometry import limits
-from pipeline.geometry.mesh import load_model
-from pipeline.settings.schema import ViewSettings
+from pipeline.formats import limits
+from pipeline.formats.mesh import load_model
+from pipeline.settings.stages import ViewSettings
 from pipeline.stages import sketch_views
 
 OBJ = (

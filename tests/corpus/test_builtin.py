@@ -12,7 +12,7 @@ from pipeline.corpus.builtin import SYNSETS, primitives
 from pipeline.corpus.builtin.scenery import generate_background
 from pipeline.corpus.builtin.writer import DESIGNS, write_object
 from pipeline.errors import UserError
-from pipeline.geometry.mesh import load_mesh, load_model
+from pipeline.formats.mesh import load_mesh, load_model
 
 OBJ = "models/model_normalized.obj"
 COUNT = 12

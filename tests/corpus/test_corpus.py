@@ -14,7 +14,7 @@ from pipeline.corpus.sources import MeshFile, list_builtin, list_meshes
 from pipeline.corpus.splits import read_split, split_by_id
 from pipeline.corpus.taxonomy import NAMES, SHAPENET13, class_name
 from pipeline.errors import UserError
-from pipeline.geometry.mesh import load_mesh
+from pipeline.formats.mesh import load_mesh
 from pipeline.settings.load import load_settings
 
 HASH = "1a40eaf5919b1b3f3eaa2b95b99dae6"

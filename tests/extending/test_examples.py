@@ -11,7 +11,7 @@ import yaml
 from pipeline import UserError
 from pipeline.geometry.camera import back_project
 from pipeline.learning.methods import METHODS
-from pipeline.workflow.jobs.courses import start_course
+from pipeline.workflow.jobs.training import start_course
 
 ROOT = Path(__file__).parents[2]
 CONFIG = yaml.safe_load((ROOT / "examples/compare.yaml").read_bytes())
@@ -27,7 +27,7 @@ def start(plan_for, monkeypatch):
         run = replace(
             run, recipe=run.recipe.but(**recipe), options=type(run.options)(options or {})
         )
-        return start_course(plan, plan.trial(run, 0), 1)
+        return start_course(plan, plan.run_seed(run, 0), 1)
 
     return course
 

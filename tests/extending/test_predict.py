@@ -25,10 +25,10 @@ def trained(plan_for):
     plan = plan_for()
 
     def find(name):
-        trial = plan.trial(plan.runs[name], 0)
-        last = len(trial.exposures)
-        showcase = read_showcase(plan.root / trial.scores(last), last, "fscore@1")
-        return plan.root / trial.checkpoint(last), showcase
+        run_seed = plan.run_seed(plan.runs[name], 0)
+        last = len(run_seed.exposures)
+        showcase = read_showcase(plan.root / run_seed.scores(last), last, "fscore@1")
+        return plan.root / run_seed.checkpoint(last), showcase
 
     find.shard = lambda stage, item: plan.root / plan.datasets.index.shards[stage][item[0]][0]
     return find

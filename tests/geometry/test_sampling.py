@@ -6,8 +6,8 @@ from scipy.spatial import KDTree
 from trimesh import Trimesh, creation
 from trimesh.util import concatenate
 
+from pipeline.formats.mesh import load_mesh
 from pipeline.geometry.conventions import MESHING_BOX, SURFACE_LEVEL
-from pipeline.geometry.mesh import load_mesh
 from pipeline.geometry.sampling import sample_shape
 from pipeline.geometry.sdf import signed_distance
 

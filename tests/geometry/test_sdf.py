@@ -10,8 +10,8 @@ from trimesh import Trimesh, creation
 from trimesh.util import concatenate
 
 from pipeline.errors import MeshError, UserError
+from pipeline.formats.mesh import load_mesh
 from pipeline.geometry.conventions import SURFACE_LEVEL
-from pipeline.geometry.mesh import load_mesh
 from pipeline.geometry.sdf import signed_distance
 
 SIDES = np.array([1.0, 0.6, 0.4])

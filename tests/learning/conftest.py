@@ -6,7 +6,7 @@ import torch
 from pipeline.learning.course import Course
 from pipeline.learning.hardware import Hardware
 from pipeline.learning.tasks import TASKS
-from pipeline.workflow.sources import open_data
+from pipeline.workflow.jobs.data import open_data
 
 
 @pytest.fixture
@@ -17,10 +17,10 @@ def course_of(plan_for):
 
     def start(run, exposures=None, hardware=Hardware(), **recipe):  # noqa: B008
         run = plan.runs[run] if isinstance(run, str) else run
-        trial = plan.trial(replace(run, recipe=run.recipe.but(**recipe)), 0)
-        data = open_data(plan, trial, keep_in_memory=True)
-        task = TASKS[run.task](trial.run, data, trial.classes, plan.study.settings.scoring)
-        course = Course(task, exposures or trial.exposures, 0, hardware)
+        run_seed = plan.run_seed(replace(run, recipe=run.recipe.but(**recipe)), 0)
+        data = open_data(plan, run_seed, keep_in_memory=True)
+        task = TASKS[run.task](run_seed.run, data, run_seed.classes, plan.study.settings.scoring)
+        course = Course(task, exposures or run_seed.exposures, 0, hardware)
         course.trained, sample, fit = [], task.sample, course.learner.fit
 
         def recording_sample(item, rng):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pipeline.errors import UserError
 from pipeline.learning.data import TrainingBatches
 from pipeline.learning.hardware import Hardware
-from pipeline.settings.schema import ComputeSettings
+from pipeline.settings.compute import ComputeSettings
 from pipeline.store.checkpoints import load_checkpoint
 
 SDFNET = "sdfnet-vc-2.5d-single"

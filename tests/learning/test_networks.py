@@ -4,6 +4,7 @@ from safetensors.torch import save_file
 from torch import nn
 
 from pipeline.errors import UserError
+from pipeline.experiments.runs import PaperRuns
 from pipeline.learning.networks.clouds import PLANE_SIDE, PlaneEncoder, PointNet
 from pipeline.learning.networks.decoders import ConditionalDecoder, PlaneDecoder
 from pipeline.learning.networks.norms import ConditionalNormReLU
@@ -12,7 +13,6 @@ from pipeline.learning.optimisers import Muon
 from pipeline.learning.tasks import TASKS
 from pipeline.settings.load import load_settings
 from pipeline.settings.recipes import FieldRecipe, PlaneRecipe, ResNetSize
-from pipeline.settings.runs import PaperRuns
 
 PAPER = PaperRuns(load_settings({"preset": "paper"}))
 RESNET18, RESNET34 = 11_176_512, 21_284_672

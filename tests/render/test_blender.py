@@ -7,8 +7,8 @@ import trimesh
 from scipy.ndimage import binary_dilation, binary_erosion, center_of_mass
 
 from pipeline.errors import MeshError, UserError
+from pipeline.formats.model import Material, Model, plain_model
 from pipeline.geometry.camera import sample_poses
-from pipeline.geometry.model import Material, Model, plain_model
 from pipeline.render.sketch import render_sketches
 from pipeline.worker import Worker
 

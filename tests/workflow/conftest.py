@@ -6,8 +6,8 @@ import trimesh
 from PIL import Image
 
 from pipeline.workflow.jobs.shards import build_shard
-from pipeline.workflow.plan import Plan
-from pipeline.workflow.study import Study
+from pipeline.workflow.plan.study import Study
+from pipeline.workflow.plan.targets import Plan
 
 
 class Boxes:

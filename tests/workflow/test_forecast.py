@@ -24,11 +24,11 @@ from pipeline.learning.learner import Learner
 from pipeline.settings.load import load_settings
 from pipeline.store.atomic import write_text
 from pipeline.store.checkpoints import load_checkpoint
-from pipeline.workflow.jobs.courses import train
+from pipeline.workflow.jobs.data import open_data
 from pipeline.workflow.jobs.pictures import build_image_set
-from pipeline.workflow.plan import Plan
-from pipeline.workflow.sources import open_data
-from pipeline.workflow.study import Study
+from pipeline.workflow.jobs.training import train
+from pipeline.workflow.plan.study import Study
+from pipeline.workflow.plan.targets import Plan
 from pipeline.workflow.timings import FOLDER, Timing
 
 SDFNET = "sdfnet-vc-2.5d-single"
@@ -63,7 +63,7 @@ def tensor_bytes(value):
 def test_jobs_are_those_of_the_dry_run_of_a_half_built_study(boxes, snakemake):
     changes = {"seeds": 2, "sdfnet": {"exposures_per_job": 1, "epochs": 1}}
     plan, targets = boxes.plan(**changes), ["fig3a", "fig14", "report"]
-    train(plan, plan.trial(plan.runs[SDFNET], 0).checkpoint(1), 1)
+    train(plan, plan.run_seed(plan.runs[SDFNET], 0).checkpoint(1), 1)
     (plan.root / plan.datasets.files(["sdf"])[-1]).unlink()
     jobs = Counter(e.job.rule for e in forecast(targets, boxes.config | changes, measure=()))
 
@@ -99,9 +99,11 @@ def test_recorded_times_are_scaled_to_like_jobs(boxes):
     boxes.add("tiles", "train", "more2", 0.8)
     changes = {"sdfnet": {"exposures_per_job": 1}}
     plan = boxes.plan(**changes)
-    trial = plan.trial(plan.runs[SDFNET], 0)
+    run_seed = plan.run_seed(plan.runs[SDFNET], 0)
     for last, seconds, resumed in ((1, 100, False), (2, 1, True)):
-        timing = Timing("train", trial.checkpoint(last), 8, "node", seconds, 0, 0, resumed, "A100")
+        timing = Timing(
+            "train", run_seed.checkpoint(last), 8, "node", seconds, 0, 0, resumed, "A100"
+        )
         write_text(plan.root / FOLDER / f"{last}.json", json.dumps(asdict(timing)))
     estimates = forecast(["fig4"], boxes.config | changes, measure=())
     training = [(e.seconds, e.source) for e in estimates if e.job.rule == "train"]
@@ -114,10 +116,10 @@ def test_recorded_times_are_scaled_to_like_jobs(boxes):
 @pytest.mark.parametrize("method", ["yass", "icarl", "e2eil", "gdumb", "bic"])
 def test_counted_steps_are_those_that_a_method_takes(boxes, method):
     plan = boxes.plan(image_experiments={"exemplars": [16, 16, 16]}, classifier={"gdumb_steps": 7})
-    trial = plan.trial(plan.runs[f"classifier-single-{method}-16"], 0)
-    output = trial.checkpoint(2)
+    run_seed = plan.run_seed(plan.runs[f"classifier-single-{method}-16"], 0)
+    output = run_seed.checkpoint(2)
     counted = Workload(plan).of("train", output).tally["steps"]
-    build_image_set(plan, trial.image_set, 1)
+    build_image_set(plan, run_seed.image_set, 1)
     train(plan, output, 1)
     assert counted == load_checkpoint(plan.root / output)["steps"]
 
@@ -129,18 +131,18 @@ def test_counted_steps_are_those_that_a_method_takes(boxes, method):
 def test_checkpoint_sizes_are_exact(boxes, optimiser, scored, kept):
     recipe = {"optimiser": optimiser, "scored": scored, "epochs": 1}
     plan = boxes.plan(sdfnet=recipe, compute={"checkpoints": kept})
-    trial = plan.trial(plan.runs[SDFNET], 0)
-    foreseen = Workload(plan).of("train", trial.checkpoint(2)).checkpoint_bytes
-    train(plan, trial.checkpoint(2), 1)
-    files = (plan.root / trial.folder).glob("*.pt")
+    run_seed = plan.run_seed(plan.runs[SDFNET], 0)
+    foreseen = Workload(plan).of("train", run_seed.checkpoint(2)).checkpoint_bytes
+    train(plan, run_seed.checkpoint(2), 1)
+    files = (plan.root / run_seed.folder).glob("*.pt")
     assert foreseen == sum(tensor_bytes(load_checkpoint(file)) for file in files)
 
 
 @pytest.mark.parametrize("model", ["sdfnet", "occnet"])
 def test_scoring_is_timed_on_a_mesh_like_the_object(boxes, model):
     plan = boxes.plan(scoring={"thresholds": [10]})
-    trial = plan.trial(plan.runs[f"{model}-vc-2.5d-single"], 0)
-    task = task_of(trial, open_data(plan, trial))
+    run_seed = plan.run_seed(plan.runs[f"{model}-vc-2.5d-single"], 0)
+    task = task_of(run_seed, open_data(plan, run_seed))
     learner = Learner(task, 0, Hardware())
     ((items, batch),) = learner.batches(task.data.items("tiles", "test"))
     with torch.inference_mode(), as_if_trained(learner, items[0], batch):
@@ -151,8 +153,15 @@ def test_the_papers_checkpoints_stay_under_500_gb(shapenet):
     def gigabytes(**compute):
         plan = Plan(Study.scan(shapenet | {"compute": compute}))
         assert len(plan.study.corpus.classes) == 55
-        workload, trials = Workload(plan), plan.trials(plan.runs.values())
-        return sum(workload.checkpoint_bytes(t, s) for t in trials for s in t.spans.values()) / 1e9
+        workload, run_seeds = Workload(plan), plan.run_seeds(plan.runs.values())
+        return (
+            sum(
+                workload.checkpoint_bytes(t, s)
+                for t in run_seeds
+                for s in t.exposure_ranges.values()
+            )
+            / 1e9
+        )
 
     default = gigabytes()
     assert default < 500

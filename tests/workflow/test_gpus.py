@@ -7,11 +7,11 @@ import sys
 
 import pytest
 
-from pipeline.workflow.gpus import visible_gpus
+from pipeline.workflow.engine.gpus import visible_gpus
 
 JOB = """
 import os, sys
-from pipeline.workflow.gpus import claim_gpu
+from pipeline.workflow.engine.gpus import claim_gpu
 claim_gpu()
 print(os.environ.get("CUDA_VISIBLE_DEVICES"), flush=True)
 sys.stdin.read()

@@ -14,11 +14,11 @@ from PIL import Image
 from pipeline.corpus import cifar
 from pipeline.errors import UserError
 from pipeline.store.pictures import read_picture
+from pipeline.workflow.jobs.data import open_data
 from pipeline.workflow.jobs.downloads import fetch_cifar
 from pipeline.workflow.jobs.pictures import build_image_set
-from pipeline.workflow.plan import Plan
-from pipeline.workflow.sources import open_data
-from pipeline.workflow.study import Study
+from pipeline.workflow.plan.study import Study
+from pipeline.workflow.plan.targets import Plan
 
 PLANES = np.random.default_rng(0).integers(0, 256, (100, 3072), dtype=np.uint8)
 LABELS = list(range(99, -1, -1))
@@ -63,9 +63,9 @@ def plan_with(tmp_path, **config):
 
 
 def opened(plan, run="classifier-single-fine-tuning"):
-    trial = plan.trial(plan.runs[run], 0)
-    build_image_set(plan, trial.image_set, 1)
-    return open_data(plan, trial)
+    run_seed = plan.run_seed(plan.runs[run], 0)
+    build_image_set(plan, run_seed.image_set, 1)
+    return open_data(plan, run_seed)
 
 
 @pytest.mark.parametrize("form", ["python", "binary", "unpacked", "downloaded"])

@@ -1,13 +1,13 @@
 """A change that renames cached files makes every user rebuild them. It must be deliberate."""
 
-from pipeline.workflow.plan import Plan
-from pipeline.workflow.study import Study
+from pipeline.workflow.plan.study import Study
+from pipeline.workflow.plan.targets import Plan
 
 
 def test_the_papers_cached_files_keep_their_names():
     plan = Plan(Study.scan({"preset": "paper"}))
     shape, classifier = (
-        plan.trial(plan.runs[name], 0).all_scores[0]
+        plan.run_seed(plan.runs[name], 0).all_scores[0]
         for name in ("sdfnet-vc-rgb-single", "classifier-single-bic-500")
     )
     assert plan.datasets.index.shards["sdf"]["chair"] == [

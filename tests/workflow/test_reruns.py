@@ -9,19 +9,19 @@ from pipeline.commands.clean import clean
 from pipeline.errors import UserError
 from pipeline.learning.course import Course
 from pipeline.store.checkpoints import load_checkpoint
-from pipeline.workflow.cleaning import unused
 from pipeline.workflow.jobs import shards
-from pipeline.workflow.jobs.courses import evaluate, train
+from pipeline.workflow.jobs.training import evaluate, train
 from pipeline.workflow.lease import Lease
+from pipeline.workflow.plan.cleaning import unused
 from pipeline.workflow.sharing import link_shared_shards
 
 
 def trained(plan):
-    trial = plan.trial(plan.runs["sdfnet-vc-2.5d-single"], 0)
-    for last in trial.spans:
-        if not (plan.root / trial.checkpoint(last)).exists():
-            train(plan, trial.checkpoint(last), 1)
-    return trial, load_checkpoint(plan.root / trial.checkpoint(last))["network"]
+    run_seed = plan.run_seed(plan.runs["sdfnet-vc-2.5d-single"], 0)
+    for last in run_seed.exposure_ranges:
+        if not (plan.root / run_seed.checkpoint(last)).exists():
+            train(plan, run_seed.checkpoint(last), 1)
+    return run_seed, load_checkpoint(plan.root / run_seed.checkpoint(last))["network"]
 
 
 def recorded(monkeypatch, owner, name, describe):
@@ -56,10 +56,10 @@ def test_a_new_or_edited_mesh_redoes_itself_and_the_exposures_from_its_own(
 
 def test_checkpoints_without_the_optimiser_are_scored_and_never_trained_on(boxes):
     plan = boxes.plan(compute={"checkpoints": "weights"}, sdfnet={"exposures_per_job": 1})
-    trial, weights = trained(plan)
-    first, last = (plan.root / trial.checkpoint(number) for number in (1, 2))
+    run_seed, weights = trained(plan)
+    first, last = (plan.root / run_seed.checkpoint(number) for number in (1, 2))
     assert first.stat().st_size < 0.45 * last.stat().st_size
-    evaluate(plan, trial.scores(1), 1)
+    evaluate(plan, run_seed.scores(1), 1)
     last.unlink()
     torch.testing.assert_close(trained(plan)[1], weights, rtol=0, atol=0)
 
@@ -90,8 +90,8 @@ def test_clean_deletes_only_what_other_settings_made(boxes, monkeypatch, capsys)
     config = {"preset": "test", "meshes": "meshes", "results": "results"}
     words, boxes.config = list(map("=".join, config.items())), config
     plan = boxes.plan()
-    trial, _ = trained(plan)
-    evaluate(plan, trial.scores(1), 1)
+    run_seed, _ = trained(plan)
+    evaluate(plan, run_seed.scores(1), 1)
     (plan.root / "cache/my notes.txt").touch()
     with pytest.raises(UserError, match=r"No run in .* has had these settings"):
         clean(words, delete=True)
@@ -101,7 +101,7 @@ def test_clean_deletes_only_what_other_settings_made(boxes, monkeypatch, capsys)
     trained(boxes.plan(sdfnet={"learning_rate": 0.1}))
     other = boxes.plan(scoring={"thresholds": [3]})
     evaluate(other, trained(other)[0].scores(1), 1)
-    (plan.root / trial.folder / ".0123abcd.exposure-2.pt").touch()
+    (plan.root / run_seed.folder / ".0123abcd.exposure-2.pt").touch()
     everything = set(plan.root.glob("cache/**/*"))
     clean(words)
     assert len(capsys.readouterr().out.splitlines()) == 3 + 1

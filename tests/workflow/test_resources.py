@@ -1,7 +1,7 @@
 import re
 
 from pipeline.commands.run import WORKFLOW, with_profiles
-from pipeline.workflow.slurm import seconds
+from pipeline.workflow.engine.slurm import seconds
 
 CLUSTER = "--dry-run", "--profile", "envs/slurm"
 

@@ -22,8 +22,8 @@ from pipeline.store.scores import class_means
 from pipeline.store.shards import read_reasons, read_row
 from pipeline.workflow import lease
 from pipeline.workflow.jobs import shards
-from pipeline.workflow.jobs.courses import evaluate, train
 from pipeline.workflow.jobs.pictures import build_image_set
+from pipeline.workflow.jobs.training import evaluate, train
 from pipeline.workflow.resuming import progress_folder, saved_since
 
 SDFNET = "sdfnet-vc-2.5d-single"
@@ -64,16 +64,16 @@ def until_done(job, plan, output):
 def test_training_loses_no_step_and_changes_no_number(boxes, monkeypatch, run, recipe):
     plan = boxes.plan(compute=ALWAYS, **recipe)
     build_image_set(plan, plan.datasets.image_sets["images"], 1)
-    trial = plan.trial(plan.runs[run], 0)
-    (last,) = trial.spans
+    run_seed = plan.run_seed(plan.runs[run], 0)
+    (last,) = run_seed.exposure_ranges
 
     def outcome():
-        attempts = until_done(train, plan, trial.checkpoint(last))
-        if trial.run.keeps_checkpoints:
-            evaluate(plan, trial.scores(last), 1)
-        checkpoint = load_checkpoint(plan.root / trial.checkpoint(last))
-        scores = list(class_means(plan.root / trial.scores(last)))
-        shutil.rmtree(plan.root / trial.folder)
+        attempts = until_done(train, plan, run_seed.checkpoint(last))
+        if run_seed.run.keeps_checkpoints:
+            evaluate(plan, run_seed.scores(last), 1)
+        checkpoint = load_checkpoint(plan.root / run_seed.checkpoint(last))
+        scores = list(class_means(plan.root / run_seed.scores(last)))
+        shutil.rmtree(plan.root / run_seed.folder)
         return attempts, checkpoint, scores
 
     _, unbroken, scores = outcome()
@@ -111,12 +111,12 @@ def test_a_shard_builds_each_object_once(boxes, monkeypatch):
 
 def test_tensorboard_reads_losses_and_scores(boxes):
     plan = boxes.plan()
-    trial = plan.trial(plan.runs[SDFNET], 0)
-    train(plan, trial.checkpoint(2), 1)
-    evaluate(plan, trial.scores(2), 1)
-    curves = EventAccumulator(str(plan.root / "logs/tensorboard" / trial.name)).Reload()
+    run_seed = plan.run_seed(plan.runs[SDFNET], 0)
+    train(plan, run_seed.checkpoint(2), 1)
+    evaluate(plan, run_seed.scores(2), 1)
+    curves = EventAccumulator(str(plan.root / "logs/tensorboard" / run_seed.name)).Reload()
     assert [event.step for event in curves.Tensors("loss/train")] == [12, 24]
-    means = class_means(plan.root / trial.scores(2))
+    means = class_means(plan.root / run_seed.scores(2))
     final = np.mean([row[3] for row in means if (row[0], row[2]) == (2, "fscore@20")])
     plotted = curves.Tensors("score/fscore@20")[-1]
     assert (plotted.step, plotted.tensor_proto.float_val[0]) == (2, pytest.approx(final))

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.workflow.slurm import requeue_preempted
+from pipeline.workflow.engine.slurm import requeue_preempted
 
 pytestmark = pytest.mark.skipif(
     "CSHAPES_TEST_SLURM" not in os.environ,
@@ -106,7 +106,7 @@ def test_a_preempted_job_queues_again(monkeypatch):
         whole_node = "--parsable", "--exclusive", "--requeue", "--output=/dev/null"
         return slurm("sbatch", *whole_node, *options).strip()
 
-    monkeypatch.setattr("pipeline.workflow.slurm.POLL", 1)
+    monkeypatch.setattr("pipeline.workflow.engine.slurm.POLL", 1)
     name = f"preempted-{os.getpid()}"
     job = submit(f"--job-name={name}", "--wrap=sleep 600")
     wait(lambda: "JobState=RUNNING" in slurm("scontrol", "show", "job", job))

@@ -19,8 +19,8 @@ from pipeline.geometry.camera import back_project
 from pipeline.report.findings import findings
 from pipeline.store.atomic import write_text
 from pipeline.store.checkpoints import load_checkpoint
+from pipeline.workflow.plan.study import Study
 from pipeline.workflow.results import Results
-from pipeline.workflow.study import Study
 
 FIGURES = "2 3a 3b 3c 3d 4 5 7 8 9 10 11 12 13 14 15 16 18"
 
@@ -64,7 +64,7 @@ def test_tables_set_published_numbers_beside_ours(results):
 
 def test_the_summary_and_the_figure_follow_from_the_scores(results, plan_for):
     plan, run = plan_for(), "sdfnet-vc-2.5d-single"
-    first, second = plan.trial(plan.runs[run], 0).exposures
+    first, second = plan.run_seed(plan.runs[run], 0).exposures
     scores, tables = defaultdict(dict), rows(results / "scores.csv")
     assert list(tables[0]) == ["run", "seed", "exposure", "class", "metric", "value", "n"]
     for row in tables:
@@ -167,11 +167,11 @@ def test_a_job_per_exposure_gives_the_same_weights_and_a_setting_can_be_undone(
     results, tmp_path, snakemake, plan_for
 ):
     copy, plan = shutil.copytree(results, tmp_path / "copy"), plan_for()
-    trial = plan.trial(plan.runs["sdfnet-vc-2.5d-single"], 0)
-    shutil.rmtree(copy / trial.folder)
+    run_seed = plan.run_seed(plan.runs["sdfnet-vc-2.5d-single"], 0)
+    shutil.rmtree(copy / run_seed.folder)
     output = snakemake(tmp_path, "fig4", results="copy", sdfnet="{exposures_per_job: 1}")
     assert planned(output)["train"] == 2
-    chained, whole = (load_checkpoint(root / trial.checkpoint(2)) for root in (copy, results))
+    chained, whole = (load_checkpoint(root / run_seed.checkpoint(2)) for root in (copy, results))
     torch.testing.assert_close(chained["network"], whole["network"], atol=0, rtol=0)
 
     figure = (results / "figures/fig4.csv").read_text()

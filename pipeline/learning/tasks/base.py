@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
+from pipeline.experiments.runs import Run
 from pipeline.learning.data import Rng, Sample
 from pipeline.learning.hardware import Batch
 from pipeline.learning.networks.resnet import ResNet
 from pipeline.settings.recipes import ResNetSize
-from pipeline.settings.runs import Run
-from pipeline.settings.schema import ScoringSettings
+from pipeline.settings.scoring import ScoringSettings
 from pipeline.store.objects import Item
 from pipeline.store.scores import MeshArrays
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from pipeline.workflow.plan import Plan
+from pipeline.workflow.plan.targets import Plan
 from pipeline.workflow.timings import read_timings
 
 PACKAGES = {

@@ -7,11 +7,11 @@ import numpy as np
 from PIL import Image
 
 from pipeline.corpus.splits import SPLITS
+from pipeline.experiments.figures import Figure
 from pipeline.report.meshes import normals_picture, reach
-from pipeline.settings.figures import Figure
 from pipeline.store.objects import Item, ObjectStore
 from pipeline.store.shards import read_reasons
-from pipeline.workflow.reporting import shown_stages
+from pipeline.workflow.plan.reporting import shown_stages
 from pipeline.workflow.results import Results
 
 PER_CLASS, IN_ALL, PIXELS = 12, 660, 96

@@ -16,11 +16,11 @@ from PIL import Image
 from plotly.offline import get_plotlyjs
 
 from pipeline.analysis.claims import WORDS, Finding
+from pipeline.experiments.figures import HEADLINE, Figure
+from pipeline.experiments.runs import Run
 from pipeline.report.browser import about, dataset
 from pipeline.report.browser.runs import run_data
 from pipeline.report.findings import contexts, findings, write_claims, write_context
-from pipeline.settings.figures import HEADLINE, Figure
-from pipeline.settings.runs import Run
 from pipeline.store.atomic import write_text
 from pipeline.store.tables import FORMULA_STARTS
 from pipeline.workflow.results import Results

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from pipeline.analysis.transfer import ScoreMatrix
+from pipeline.experiments.runs import Run
 from pipeline.report.browser.viewer import showcase
 from pipeline.report.curves import CLASSES, METRICS
 from pipeline.report.findings import reference
 from pipeline.report.page import over_seeds, spaced
-from pipeline.settings.runs import Run
-from pipeline.workflow.context import KINDS
+from pipeline.workflow.plan.context import KINDS
 from pipeline.workflow.results import Results
 
 COLUMNS = 120
@@ -20,10 +20,10 @@ COLUMNS = 120
 
 
 def run_data(run: Run, metrics: Sequence[str], results: Results) -> dict[str, Any]:
-    trial = results.plan.trial(run, 0)
-    exposures = spaced(len(trial.exposures) + 1, COLUMNS)
+    run_seed = results.plan.run_seed(run, 0)
+    exposures = spaced(len(run_seed.exposures) + 1, COLUMNS)
     is_shape = run in results.plan.context
-    scored = results.matrices(trial)
+    scored = results.matrices(run_seed)
     return {
         "exposures": exposures,
         "metrics": [

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from pipeline.experiments.runs import Run
 from pipeline.report.page import spaced
-from pipeline.settings.runs import Run
 from pipeline.store.objects import Item
 from pipeline.workflow.results import Results
 from pipeline.workflow.truth import pose_in, true_mesh
@@ -26,13 +26,13 @@ def showcase(run: Run, results: Results) -> list[dict[str, Any]]:
     Held-out classes count as last.
     """
     plan = results.plan
-    trial = plan.trial(run, 0)
-    matrix = next(iter(results.matrices(trial).values()))
+    run_seed = plan.run_seed(run, 0)
+    matrix = next(iter(results.matrices(run_seed).values()))
     taught = dict(zip(matrix.classes, matrix.first_taught.tolist(), strict=True))
     items = sorted(results.showcase(run, 0), key=lambda item: (taught[item.class_name], item))
     items = [items[index] for index in spaced(len(items), OBJECTS)]
     frames: dict[Item, list[dict[str, Any]]] = {item: [] for item in items}
-    for exposure in spaced(len(trial.exposures) + 1, EXPOSURES):
+    for exposure in spaced(len(run_seed.exposures) + 1, EXPOSURES):
         shapes = results.showcase(run, exposure)
         for item in items:
             mesh, score = shapes[item]

@@ -6,51 +6,55 @@ from typing import Any
 import numpy as np
 
 from pipeline.analysis.shift import class_outputs, label_shift, mean_shift
+from pipeline.experiments.schedules import seen_by
 from pipeline.learning.memory import Memory, at_random
-from pipeline.settings.schedules import seen_by
 from pipeline.store.analyses import write_analysis
 from pipeline.store.objects import ObjectStore
-from pipeline.workflow.plan import Plan
-from pipeline.workflow.sources import open_data
-from pipeline.workflow.trials import Trial
+from pipeline.workflow.jobs.data import open_data
+from pipeline.workflow.plan.run_seeds import RunSeed
+from pipeline.workflow.plan.targets import Plan
 
 
 def analyse(plan: Plan, output: str, threads: int) -> None:
     analysis, seed = plan.analyses[output]
-    trial = plan.trial(analysis.run, seed)
+    run_seed = plan.run_seed(analysis.run, seed)
     result: Any
     if analysis.reads_checkpoints:
         from pipeline.workflow.jobs import probes  # only these need torch
 
-        reference = plan.trial(analysis.reference, seed) if analysis.reference else None
+        reference = plan.run_seed(analysis.reference, seed) if analysis.reference else None
         measure = probes.linear_probes if analysis.kind == "probe" else probes.feature_drift
-        result = measure(plan, trial, reference, threads)
+        result = measure(plan, run_seed, reference, threads)
     elif analysis.scored:
         from pipeline.workflow.jobs import context  # and only these need geometry
 
         score = context.ceiling if analysis.kind == "ceiling" else context.retrieval
-        result = score(plan, trial, dict(analysis.scored))
+        result = score(plan, run_seed, dict(analysis.scored))
     else:
         measure_shift = _output_shift if analysis.kind == "output-shift" else _label_shift
-        result = {"shift": measure_shift(plan, trial)}
+        result = {"shift": measure_shift(plan, run_seed)}
     write_analysis(plan.root / output, result)
 
 
-def _output_shift(plan: Plan, trial: Trial) -> float:
-    store = ObjectStore(plan.root, plan.datasets.index, [trial.run.target_stage])
+def _output_shift(plan: Plan, run_seed: RunSeed) -> float:
+    store = ObjectStore(plan.root, plan.datasets.index, [run_seed.run.target_stage])
     return mean_shift(
         [
-            np.concatenate([class_outputs(store, trial.run, name) for name in classes])
-            for classes in trial.exposures
+            np.concatenate([class_outputs(store, run_seed.run, name) for name in classes])
+            for classes in run_seed.exposures
         ]
     )
 
 
-def _label_shift(plan: Plan, trial: Trial) -> float:
+def _label_shift(plan: Plan, run_seed: RunSeed) -> float:
     """Of what each exposure trains on, exemplars included."""
-    data, memory, counts = open_data(plan, trial), Memory(0, trial.run.exemplars_per_class), []
-    for number, classes in enumerate(trial.exposures, 1):
+    data, memory, counts = (
+        open_data(plan, run_seed),
+        Memory(0, run_seed.run.exemplars_per_class),
+        [],
+    )
+    for number, classes in enumerate(run_seed.exposures, 1):
         items = [item for name in classes for item in data.items(name, "train")]
         counts.append(Counter(item.class_name for item in items + memory.items()))
-        memory.update(seen_by(trial.exposures, number), items, at_random(trial.seed))
-    return label_shift(counts, trial.classes)
+        memory.update(seen_by(run_seed.exposures, number), items, at_random(run_seed.seed))
+    return label_shift(counts, run_seed.classes)

@@ -18,21 +18,21 @@ from pipeline.geometry.solid import OuterSolid
 from pipeline.progress import progress
 from pipeline.seeding import generator
 from pipeline.store.objects import Item, ObjectStore
-from pipeline.workflow.context import cloud_size, predicted_points
-from pipeline.workflow.plan import Plan
-from pipeline.workflow.trials import Trial
+from pipeline.workflow.plan.context import cloud_size, predicted_points
+from pipeline.workflow.plan.run_seeds import RunSeed
+from pipeline.workflow.plan.targets import Plan
 from pipeline.workflow.truth import pose_in, true_mesh
 
 Rows = list[dict[str, Any]]
 
 
-def ceiling(plan: Plan, trial: Trial, scored: Mapping[str, int]) -> Rows:
+def ceiling(plan: Plan, run_seed: RunSeed, scored: Mapping[str, int]) -> Rows:
     """The true SDF through the runs' own MISE grid; or as many true points as a run predicts."""
     settings, store = plan.study.settings, ObjectStore(plan.root, plan.datasets.index, ["sdf"])
     scoring, items = settings.scoring, _test_items(plan, store, scored)
 
     def best_shape(item: Item, pose: np.ndarray, points: np.ndarray) -> Any:
-        if count := predicted_points(trial.run):
+        if count := predicted_points(run_seed.run):
             return points[:count]
         solid = OuterSolid(true_mesh(plan, item), settings.sdf.resolution)
         return extract_mesh(
@@ -43,7 +43,7 @@ def ceiling(plan: Plan, trial: Trial, scored: Mapping[str, int]) -> Rows:
 
     rows = []
     for item in progress(items, len(items), "objects"):
-        pose = pose_in(plan, trial.run.frame, item)
+        pose = pose_in(plan, run_seed.run.frame, item)
         points, normals = _surface(store, item, pose)
         scores = score_prediction(
             best_shape(item, pose, points),
@@ -58,9 +58,9 @@ def ceiling(plan: Plan, trial: Trial, scored: Mapping[str, int]) -> Rows:
     return rows
 
 
-def retrieval(plan: Plan, trial: Trial, scored: Mapping[str, int]) -> Rows:
+def retrieval(plan: Plan, run_seed: RunSeed, scored: Mapping[str, int]) -> Rows:
     """The training object, in the pose of whichever of its views is nearest to the test input."""
-    run, store = trial.run, ObjectStore(plan.root, plan.datasets.index, trial.stages)
+    run, store = run_seed.run, ObjectStore(plan.root, plan.datasets.index, run_seed.stages)
     scoring, views = plan.study.settings.scoring, plan.study.settings.views.count
 
     def describe(item: Item, which: slice) -> np.ndarray:
@@ -74,7 +74,7 @@ def retrieval(plan: Plan, trial: Trial, scored: Mapping[str, int]) -> Rows:
         return describe_clouds(cloud.astype("f4") @ poses.swapaxes(1, 2))
 
     items = _test_items(plan, store, scored)
-    known = [item for name in trial.classes for item in store.items(name, "train")]
+    known = [item for name in run_seed.classes for item in store.items(name, "train")]
     shown = (scored_view(*item, views) for item in items)
     queries = np.vstack([describe(i, slice(v, v + 1)) for i, v in zip(items, shown, strict=True)])
     searched = progress(known, len(known), "training objects")

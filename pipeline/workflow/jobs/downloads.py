@@ -8,7 +8,7 @@ from pathlib import Path
 from pipeline.corpus import cifar
 from pipeline.errors import UserError
 from pipeline.store.atomic import writing
-from pipeline.workflow.plan import Plan
+from pipeline.workflow.plan.targets import Plan
 
 
 def fetch_cifar(plan: Plan, output: str, threads: int) -> None:

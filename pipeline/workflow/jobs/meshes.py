@@ -7,8 +7,8 @@ from pathlib import Path
 from pipeline.store.atomic import write_text
 from pipeline.store.shards import read_reasons
 from pipeline.store.tables import write_csv
-from pipeline.workflow.datasets import STAGES
-from pipeline.workflow.plan import Plan
+from pipeline.workflow.plan.datasets import STAGES
+from pipeline.workflow.plan.targets import Plan
 
 log = logging.getLogger(__name__)
 

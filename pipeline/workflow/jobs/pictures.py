@@ -15,8 +15,8 @@ from pipeline.errors import UserError
 from pipeline.progress import progress
 from pipeline.seeding import generator, stable_seed
 from pipeline.store.pictures import read_picture, write_pictures
-from pipeline.workflow.datasets import CIFAR_ARCHIVE
-from pipeline.workflow.plan import Plan
+from pipeline.workflow.plan.datasets import CIFAR_ARCHIVE
+from pipeline.workflow.plan.targets import Plan
 
 log = logging.getLogger(__name__)
 GENERATED_BACKGROUNDS, MOST_BACKGROUNDS = 512, 4000

@@ -8,9 +8,9 @@ from torch import Tensor
 from pipeline.analysis.features import ACTIVE, class_probe, rbf_cka, visual_feature_probe
 from pipeline.learning.course import Course
 from pipeline.progress import progress
-from pipeline.workflow.jobs.courses import borrow_weights, scored_items, start_course
-from pipeline.workflow.plan import Plan
-from pipeline.workflow.trials import Trial
+from pipeline.workflow.jobs.training import borrow_weights, scored_items, start_course
+from pipeline.workflow.plan.run_seeds import RunSeed
+from pipeline.workflow.plan.targets import Plan
 
 IMAGES_PER_CLASS = 500
 """That a probe is fitted on, at most: all of CIFAR-100's."""
@@ -24,32 +24,34 @@ class Features(NamedTuple):
 
 
 def linear_probes(
-    plan: Plan, trial: Trial, imagenet: Trial | None, threads: int
+    plan: Plan, run_seed: RunSeed, imagenet: RunSeed | None, threads: int
 ) -> dict[str, float]:
     """Section 4.3: accuracy on the final shape features, on untrained ones, and on ImageNet's."""
-    assert trial.features_of
-    course, accuracy = start_course(plan, trial, threads), {}
-    for name, exposure in (("shape", len(trial.exposures)), ("random", 0)):
-        borrow_weights(plan, course, trial.features_of, exposure)
-        accuracy[name] = class_probe(*_features(trial, course))
+    assert run_seed.features_of
+    course, accuracy = start_course(plan, run_seed, threads), {}
+    for name, exposure in (("shape", len(run_seed.exposures)), ("random", 0)):
+        borrow_weights(plan, course, run_seed.features_of, exposure)
+        accuracy[name] = class_probe(*_features(run_seed, course))
     if imagenet:
-        accuracy["imagenet"] = class_probe(*_features(trial, start_course(plan, imagenet, threads)))
+        accuracy["imagenet"] = class_probe(
+            *_features(run_seed, start_course(plan, imagenet, threads))
+        )
     return accuracy
 
 
 def feature_drift(
-    plan: Plan, trial: Trial, batch: Trial | None, threads: int
+    plan: Plan, run_seed: RunSeed, batch: RunSeed | None, threads: int
 ) -> dict[str, list[float]]:
     """Supplement G: three comparisons with the batch model, at exposure 0, 1, ..."""
     assert batch
-    course = start_course(plan, trial, threads)
+    course = start_course(plan, run_seed, threads)
     borrow_weights(plan, course, batch, 1)
-    oracle = _features(trial, course)
+    oracle = _features(run_seed, course)
     results: dict[str, list[float]] = {"cka": [], "visual_features": [], "refitted_head": []}
-    exposures = range(len(trial.exposures) + 1)
+    exposures = range(len(run_seed.exposures) + 1)
     for exposure in progress(exposures, len(exposures), "exposures"):
-        borrow_weights(plan, course, trial, exposure)
-        now = _features(trial, course)
+        borrow_weights(plan, course, run_seed, exposure)
+        now = _features(run_seed, course)
         results["cka"].append(rbf_cka(now.test, oracle.test))
         visual = visual_feature_probe(now.train, oracle.train, now.test, oracle.test)
         results["visual_features"].append(visual)
@@ -57,10 +59,12 @@ def feature_drift(
     return results | {"present": [float((oracle.test > ACTIVE).float().mean())]}
 
 
-def _features(trial: Trial, course: Course) -> Features:
+def _features(run_seed: RunSeed, course: Course) -> Features:
     task, parts = course.task, []
-    train = [i for name in trial.classes for i in task.data.items(name, "train")[:IMAGES_PER_CLASS]]
-    for items in (train, scored_items(trial, course)):
+    train = [
+        i for name in run_seed.classes for i in task.data.items(name, "train")[:IMAGES_PER_CLASS]
+    ]
+    for items in (train, scored_items(run_seed, course)):
         features = course.learner.features(items)
         labels = [task.labels[item.class_name] for item in items]
         parts += [features, torch.tensor(labels, device=features.device)]

@@ -3,20 +3,22 @@
 from pathlib import Path
 
 from pipeline.store.tables import write_csv
-from pipeline.workflow.plan import Plan
-from pipeline.workflow.reporting import ready_figures
+from pipeline.workflow.plan.reporting import ready_figures
+from pipeline.workflow.plan.targets import Plan
 from pipeline.workflow.results import Results
 
 
 def tabulate(plan: Plan, output: str, threads: int) -> None:
-    results, trials = Results(plan), plan.scored_trials()
+    results, run_seeds = Results(plan), plan.scored_run_seeds()
     scores = (
-        (trial.run.name, trial.seed, *row) for trial in trials for row in results.class_means(trial)
+        (run_seed.run.name, run_seed.seed, *row)
+        for run_seed in run_seeds
+        for row in results.class_means(run_seed)
     )
     summary = (
-        (trial.run.name, trial.seed, metric, m.final, m.backward_transfer, m.forward_transfer)
-        for trial in trials
-        for metric, m in results.matrices(trial).items()
+        (run_seed.run.name, run_seed.seed, metric, m.final, m.backward_transfer, m.forward_transfer)
+        for run_seed in run_seeds
+        for metric, m in results.matrices(run_seed).items()
     )
     columns = ("run", "seed", "exposure", "class", "metric", "value", "n")
     write_csv(plan.root / "scores.csv", columns, scores)

@@ -14,7 +14,7 @@ from pipeline.progress import progress
 from pipeline.stages import Arrays
 from pipeline.store.shards import read_row, read_stamps, write_shard
 from pipeline.worker import Worker
-from pipeline.workflow.plan import Plan
+from pipeline.workflow.plan.targets import Plan
 from pipeline.workflow.resuming import resumable
 from pipeline.workflow.sharing import link_shard, shard_home
 from pipeline.workflow.timings import HEAD_START

@@ -1,0 +1,24 @@
+"""The hardware that jobs use."""
+
+from typing import Literal
+
+from pydantic import PositiveFloat, PositiveInt
+
+from pipeline.settings.section import Section
+
+
+class ComputeSettings(Section):
+    """The hardware that jobs use."""
+
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """For torch and Cycles. `cuda` without a GPU is an error."""
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    """`auto` trains in bfloat16 where the hardware has it."""
+    compile: bool = False
+    """Whether `torch.compile` runs on each network. It takes a minute or more, and a compiler."""
+    threads: PositiveInt = 8
+    """Cores of each job that runs a network."""
+    save_every: PositiveFloat = 120
+    """Seconds between a job's saves of its progress: the most that an interruption costs."""
+    checkpoints: Literal["whole", "weights"] = "whole"
+    """`weights` drops the optimiser's state, two thirds of a checkpoint, once the next exists."""

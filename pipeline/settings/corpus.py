@@ -1,0 +1,24 @@
+"""Where meshes are found and how they are shared out."""
+
+from typing import Literal
+
+from pydantic import Field, PositiveFloat, PositiveInt
+
+from pipeline.settings.section import Section
+
+
+class CorpusSettings(Section):
+    """How meshes are found and shared out among jobs."""
+
+    up: Literal["y", "z"] = "y"
+    """The axis that points up in the mesh files. ModelNet's is z."""
+    shard_size: PositiveInt = 256
+    """Objects in one job, at most."""
+    time_limit: PositiveFloat = 900
+    """Seconds that one stage may spend on one object before skipping it."""
+    max_skipped: float = Field(default=0.5, ge=0, le=1)
+    """A study stops if it skips a larger share of a class, and more than two of its objects."""
+    builtin_classes: int = Field(default=16, ge=1, le=16)
+    """Classes of the built-in corpus."""
+    builtin_objects: PositiveInt = 200
+    """Objects in each built-in class."""

@@ -1,0 +1,1 @@
+"""Which files a study has, and what each depends on. Nothing here needs Snakemake."""

@@ -1,0 +1,154 @@
+"""One seed of one run, laid out on a study's data: its exposures, its files and their inputs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from pipeline.experiments.runs import Run
+from pipeline.experiments.schedules import Exposures, seen_by
+from pipeline.settings.fingerprint import VERSIONS, fingerprint
+from pipeline.workflow.plan.datasets import Datasets
+
+
+@dataclass(frozen=True)
+class RunSeed:
+    """A job takes a *span* of its exposures, known by the last. The first span includes 0."""
+
+    run: Run
+    seed: int
+    datasets: Datasets
+
+    @cached_property
+    def image_set(self) -> str | None:
+        """The image data set's file. Without one, the trial reads the mesh dataset."""
+        return self.datasets.image_sets.get(self.run.data)
+
+    @property
+    def stages(self) -> tuple[str, ...]:
+        return () if self.image_set else self.run.stages
+
+    @cached_property
+    def exposures(self) -> Exposures:
+        study, schedule = self.datasets.study, self.run.schedule
+        if self.image_set:
+            return schedule.exposures(study.image_sets[self.run.data].classes, (), self.seed)
+        corpus = study.corpus
+        return schedule.exposures(corpus.classes, corpus.core, self.seed, study.class_order)
+
+    @cached_property
+    def classes(self) -> list[str]:
+        """The classes that it is taught, in the order of a classifier's logits."""
+        return sorted(seen_by(self.exposures, len(self.exposures)))
+
+    @cached_property
+    def scored(self) -> Mapping[str, int | None]:
+        """How many items of each class are scored at most."""
+        study = self.datasets.study
+        scoring, core = study.settings.scoring, self.run.schedule.classes == "core"
+        limit = scoring.core_objects if core else scoring.objects
+        held_out = study.corpus.held_out if self.run.scores_held_out else []
+        novel = dict.fromkeys(held_out, scoring.held_out_objects)
+        if self.run.data != "objects":
+            return dict.fromkeys(self.classes, None if self.image_set else scoring.renders)
+        return dict.fromkeys(self.classes, limit) | novel
+
+    @cached_property
+    def features_of(self) -> "RunSeed | None":
+        run = self.run.features_of
+        return RunSeed(run, self.seed, self.datasets) if run else None
+
+    @property
+    def weights(self) -> str | None:
+        encoder = self.run.encoder
+        return self.datasets.weights[encoder.weights] if encoder and encoder.weights else None
+
+    @cached_property
+    def exposure_ranges(self) -> dict[int, range]:
+        """Each job's exposures, by the last of them."""
+        count, step = len(self.exposures), self.run.recipe.exposures_per_job
+        ends = [*range(step, count, step), count] if count else []
+        firsts = [0, *(end + 1 for end in ends)]
+        return {end: range(first, end + 1) for first, end in zip(firsts, ends, strict=False)}
+
+    @cached_property
+    def name(self) -> str:
+        """The run, the seed, and a fingerprint of all that shapes the weights."""
+        shaping = self.shaped_by(self.exposures, self._data_stamp(self.classes))
+        return f"{self.run.name}-seed{self.seed}-{shaping}"
+
+    def shaped_by(self, exposures: Exposures, data: object) -> str:
+        """A fingerprint of these exposures and data, with all else that shapes the weights."""
+        settings = self.datasets.study.settings
+        run = replace(
+            self.run,
+            recipe=self.run.recipe.but(exposures_per_job=1),
+            features_of=None,
+            scores_held_out=False,
+        )
+        shaping = [
+            VERSIONS["train"],
+            run,
+            exposures,
+            data,
+            settings.compute.precision,
+            None if self.image_set else settings.views.count,
+            self.datasets.picture_size if run.data == "images" else None,
+            self.features_of and self.features_of.name,
+            None if run.keeps_checkpoints else self._scoring,
+        ]
+        return fingerprint(shaping)
+
+    @property
+    def folder(self) -> str:
+        return f"cache/{'runs' if self.run.keeps_checkpoints else 'scored-runs'}/{self.name}"
+
+    def checkpoint(self, exposure: int) -> str:
+        return f"{self.folder}/exposure-{exposure}.pt"
+
+    def scores(self, last: int) -> str:
+        if not self.run.keeps_checkpoints:
+            return f"{self.folder}/scores-{last}.h5"
+        return f"{self.folder}/scores-{self._scoring}/{last}.h5"
+
+    @property
+    def all_checkpoints(self) -> list[str]:
+        """The checkpoints that jobs declare. Those within a span are written before its last."""
+        return [self.checkpoint(last) for last in self.exposure_ranges]
+
+    @property
+    def all_scores(self) -> list[str]:
+        return [self.scores(last) for last in self.exposure_ranges]
+
+    def training_inputs(self, last: int) -> list[str]:
+        """The previous span's checkpoint, and the data that this span can touch."""
+        run, first = self.run, self.exposure_ranges[last].start
+        remembers = run.exemplars or run.exemplars_per_class or run.code
+        exposures = self.exposures[0 if remembers else max(first - 1, 0) : last]
+        classes = seen_by(exposures, len(exposures)) if run.keeps_checkpoints else self.scored
+        previous = [self.checkpoint(first - 1)] if first else []
+        borrowed = self.features_of.all_checkpoints if self.features_of else []
+        return previous + borrowed + self.data_files(list(classes))
+
+    def scoring_inputs(self, last: int) -> list[str]:
+        return [self.checkpoint(last), *self.data_files(list(self.scored))]
+
+    def data_files(self, classes: list[str]) -> list[str]:
+        data = [self.image_set] if self.image_set else self.datasets.files(self.stages, classes)
+        return data + ([self.weights] if self.weights else [])
+
+    def _data_stamp(self, classes: list[str]) -> list[str]:
+        splits = [] if self.image_set else self.datasets.split_stamp(classes)
+        return self.data_files(classes) + splits
+
+    @cached_property
+    def _scoring(self) -> str:
+        scoring = self.datasets.study.settings.scoring
+        # `scored` already holds those of the limits that apply.
+        protocol = scoring.but(objects=0, core_objects=0, held_out_objects=0, renders=0)
+        return fingerprint(
+            VERSIONS["evaluate"],
+            protocol if "sdf" in self.stages else scoring.split,
+            self.scored,
+            self._data_stamp(list(self.scored)),
+            self.run.recipe.exposures_per_job,
+        )

@@ -1,0 +1,161 @@
+"""A study's settings and inputs, as the controlling process saw them."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from pipeline.corpus.corpus import Corpus
+from pipeline.corpus.files import as_text, pictures, stamp
+from pipeline.corpus.images import ImageSet, find_image_sets
+from pipeline.corpus.sources import MeshFile
+from pipeline.corpus.taxonomy import NAMES, class_name
+from pipeline.errors import UserError
+from pipeline.experiments.figures import Figure
+from pipeline.experiments.own import Extension, about
+from pipeline.experiments.paper import paper_figures
+from pipeline.experiments.runs import Run
+from pipeline.registry import import_from
+from pipeline.settings.code import Source, Sources, find_sources
+from pipeline.settings.fingerprint import fingerprint
+from pipeline.settings.load import load_settings
+from pipeline.settings.schema import Settings
+from pipeline.store.atomic import write_text
+
+FROZEN = "CSHAPES_STUDY"
+"""The environment variable that tells each job where the frozen study lies."""
+IMAGE_SETS = TypeAdapter(dict[str, ImageSet])
+CODE = TypeAdapter(dict[str, dict[str, Source]])
+
+
+@dataclass(frozen=True)
+class Study:
+    """Jobs read a frozen copy, so they list no folder and see no later edit of config or code."""
+
+    settings: Settings
+    corpus: Corpus
+    image_sets: dict[str, ImageSet]
+    stamps: dict[str, str]
+    """Of the backgrounds and of local weights files."""
+    code: Mapping[str, Sources] = field(default_factory=dict)
+    """The user's modules, for each `module:object` in the settings."""
+
+    @classmethod
+    def scan(cls, config: Mapping[str, Any]) -> "Study":
+        """Check the config and list the inputs that it names."""
+        settings = load_settings(config)
+        stamps = {"backgrounds": "generated"}
+        if settings.backgrounds:
+            if not (photographs := pictures(settings.backgrounds)):
+                raise UserError(f"backgrounds: {settings.backgrounds} holds no pictures")
+            stamps["backgrounds"] = stamp(photographs)
+        code = _find_code(settings)
+        study = cls(settings, Corpus.scan(settings), find_image_sets(settings), stamps, code)
+        for source in study.weights:
+            stamps[source] = _weights_stamp(source)
+        known = {*study.corpus.by_class}
+        for name in study.class_order:
+            if name not in known:
+                raise UserError(f"shape_experiments.class_order: the corpus has no class '{name}'")
+        return study
+
+    @cached_property
+    def _frozen(self) -> str:
+        return json.dumps(
+            {
+                "settings": self.settings.model_dump(mode="json"),
+                "objects": self.corpus.objects,
+                "image_sets": IMAGE_SETS.dump_python(self.image_sets, mode="json"),
+                "stamps": self.stamps,
+                "code": self.code,
+            }
+        )
+
+    @property
+    def frozen_path(self) -> Path:
+        """Its name derives from its content."""
+        return self.settings.results / "cache" / "studies" / f"{fingerprint(self._frozen)}.json"
+
+    def freeze(self) -> Path:
+        path = self.frozen_path
+        if not path.exists() or path.read_bytes() != self._frozen.encode():
+            write_text(path, self._frozen)
+        return path
+
+    @classmethod
+    def thaw(cls, path: Path) -> "Study":
+        text = path.read_text(encoding="ascii", errors="replace")
+        if fingerprint(text) != path.stem:
+            raise UserError(f"{path} is damaged; start the workflow again to rewrite it")
+        content = json.loads(text)
+        code = CODE.validate_python(content.get("code", {}))
+        for sources in code.values():
+            import_from(sources)
+        return cls(
+            Settings(**content["settings"]),
+            Corpus([MeshFile(*row) for row in content["objects"]]),
+            IMAGE_SETS.validate_python(content["image_sets"]),
+            content["stamps"],
+            code,
+        )
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        """The paper's, and then the user's."""
+        paper = paper_figures(self.settings, inaturalist="inaturalist" in self.image_sets)
+        return Extension(self.settings, paper, self.code).figures
+
+    @property
+    def weights(self) -> list[str]:
+        """The sources of ImageNet weights that the settings name."""
+        settings = self.settings
+        recipes = settings.uresnet, settings.classifier, settings.render_classifier
+        encoders = [settings.imagenet_baseline, *(recipe.encoder for recipe in recipes)]
+        own = [run.encoder for figure in self.figures.values() for run in figure.runs]
+        return sorted({e.weights for e in [*encoders, *own] if e and e.weights})
+
+    @property
+    def class_order(self) -> list[str]:
+        return [class_name(key) for key in self.settings.shape_experiments.class_order]
+
+    @property
+    def corpus_title(self) -> str:
+        meshes = self.settings.meshes
+        name = as_text(meshes.name) if meshes else "built-in corpus"
+        return f"{name} ({len(self.corpus.objects):,} objects)"
+
+    @property
+    def corpus_is_aligned(self) -> bool:
+        """Whether the objects of a class are known to face one way, as ShapeNet's do."""
+        return all(
+            NAMES.keys() & Path(o.path).parts[:3] for o in self.corpus.objects[:100] if o.path
+        )
+
+    def lacks_alignment_for(self, runs: Iterable[Run]) -> bool:
+        """Whether any of them is object-centred, on objects that may face any way."""
+        return any(run.frame == "oc" for run in runs) and not self.corpus_is_aligned
+
+
+def _find_code(settings: Settings) -> dict[str, Sources]:
+    code = {}
+    for name, run in settings.runs.items():
+        own_method = run.method if run.method and ":" in run.method else None
+        for key, reference in (("method", own_method), ("model", run.model)):
+            if reference and reference not in code:
+                with about(f"runs.{name}.{key}"):
+                    code[reference] = find_sources(reference)
+    return code
+
+
+def _weights_stamp(source: str) -> str:
+    """A hub name stands for itself."""
+    path = Path(source).expanduser()
+    if path.is_file():
+        return stamp([path])
+    if source.endswith((".safetensors", ".pt", ".pth", ".bin")) or source.count("/") != 1:
+        raise UserError(f"weights: {source} is neither a file nor a hub name like owner/model")
+    return source

@@ -1,0 +1,176 @@
+"""What each target needs. The rules ask this, and hold no logic of their own."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from pipeline.corpus.sources import MeshFile
+from pipeline.errors import UserError
+from pipeline.experiments.figures import Analysis, Figure
+from pipeline.experiments.runs import Run
+from pipeline.settings.fingerprint import VERSIONS, fingerprint
+from pipeline.store.atomic import write_text
+from pipeline.workflow.plan import context
+from pipeline.workflow.plan.datasets import STAGES, Datasets
+from pipeline.workflow.plan.run_seeds import RunSeed
+from pipeline.workflow.plan.study import Study
+
+
+class Plan:
+    """The files of a study, as paths relative to its results folder."""
+
+    def __init__(self, study: Study) -> None:
+        self.study, self.root = study, study.settings.results
+        self.datasets = Datasets(study)
+        self.seeds = range(study.settings.seeds)
+        self._run_seeds: dict[tuple[Run, int], RunSeed] = {}
+
+    def run_seed(self, run: Run, seed: int) -> RunSeed:
+        return self._run_seeds.setdefault((run, seed), RunSeed(run, seed, self.datasets))
+
+    def run_seeds(self, runs: Iterable[Run]) -> list[RunSeed]:
+        return [self.run_seed(run, seed) for run in runs for seed in self.seeds]
+
+    def mesh_path(self, found: MeshFile) -> Path:
+        builtin = self.datasets.builtin_corpus
+        folder = (self.root / builtin).parent if builtin else self.study.settings.meshes
+        return Path(folder or "", found.path)
+
+    @cached_property
+    def runs(self) -> dict[str, Run]:
+        """Every run that a figure scores, or takes features from, by name."""
+        shown = [run for figure in self.study.figures.values() for run in figure.runs]
+        return {run.name: run for run in [*shown, *(r.features_of for r in shown if r.features_of)]}
+
+    def run_seed_named(self, name: str) -> RunSeed:
+        run, _, rest = name.rpartition("-seed")
+        run_seed = self.run_seed(self.runs[run], int(rest.partition("-")[0]))
+        if run_seed.name != name:
+            raise UserError(f"{name} does not belong to the current settings")
+        return run_seed
+
+    @cached_property
+    def context(self) -> dict[Run, list[Analysis]]:
+        """The ceiling and the retrieval baseline of each run that predicts shapes."""
+        return context.analyses([self.run_seed(run, 0) for run in self.runs.values()])
+
+    def analysis_inputs(self, analysis: Analysis, seed: int) -> list[str]:
+        if analysis.scored:
+            return context.inputs(analysis, self.run_seed(analysis.run, seed))
+        files = []
+        for run in filter(None, (analysis.run, analysis.reference)):
+            run_seed = self.run_seed(run, seed)
+            if analysis.kind == "output-shift":
+                files += self.datasets.files([run.target_stage], run_seed.classes)
+                continue
+            files += run_seed.data_files(run_seed.classes)
+            learner = run_seed.features_of or run_seed
+            if analysis.reads_checkpoints and learner.run.keeps_checkpoints:
+                files += learner.all_checkpoints
+        return list(dict.fromkeys(files))
+
+    def analysis_file(self, analysis: Analysis, seed: int) -> str:
+        run_seed = self.run_seed(analysis.run, seed)
+        if analysis.scored:
+            return f"cache/analyses/{context.name(analysis, run_seed)}.json"
+        shaping = [
+            VERSIONS["analyse"],
+            self.analysis_inputs(analysis, seed),
+            run_seed.exposures,
+            [] if run_seed.image_set else self.datasets.split_stamp(run_seed.classes),
+            self.study.settings.scoring.split,
+            run_seed.scored if analysis.reads_checkpoints else None,
+            analysis.reference and analysis.reference.encoder,
+        ]
+        name = f"{analysis.kind}-{analysis.run.name}-seed{seed}"
+        return f"cache/analyses/{name}-{fingerprint(shaping)}.json"
+
+    @cached_property
+    def analyses(self) -> dict[str, tuple[Analysis, int]]:
+        """Each analysis and seed, by its file."""
+        every = [analysis for figure in self.study.figures.values() for analysis in figure.analyses]
+        jobs = [(analysis, seed) for analysis in every for seed in self.seeds]
+        jobs += dict.fromkeys((a, 0) for shared in self.context.values() for a in shared)
+        return {self.analysis_file(*job): job for job in jobs}
+
+    def figure_inputs(self, figure: Figure) -> list[str]:
+        scores = [path for run_seed in self.run_seeds(figure.runs) for path in run_seed.all_scores]
+        analyses = [self.analysis_file(a, seed) for a in figure.analyses for seed in self.seeds]
+        classes = self.study.corpus.classes if figure.runs else None
+        files = scores + analyses + self.datasets.files(figure.stages, classes)
+        builtin = self.datasets.builtin_corpus
+        return files + ([builtin] if builtin and "meshes" in figure.layout else [])
+
+    def stamp(self, name: str, inputs: list[str]) -> str:
+        """An empty file that tells which inputs a result with a fixed name was last made from."""
+        study, corpus = self.study, self.study.corpus
+        labels = (
+            study.settings.preset,
+            study.corpus_title,
+            [s.title for s in study.image_sets.values()],
+        )
+        if name in study.settings.figures:  # a user may edit its title, labels or metric
+            inputs = [*inputs, fingerprint(study.figures[name])]
+        splits = self.datasets.split_stamp(corpus.by_class)
+        return f"cache/stamps/{name}.{fingerprint(VERSIONS['figure'], inputs, labels, splits)}"
+
+    def figure_stamp(self, figure: Figure) -> str:
+        return self.stamp(figure.name, self.figure_inputs(figure))
+
+    @property
+    def dataset_stamp(self) -> str:
+        return self.stamp("dataset", self.datasets.files(STAGES))
+
+    @property
+    def report_stamp(self) -> str:
+        """The report shows every setting. Which figures it holds is left to their stamps' times."""
+        settings = self.study.settings.model_dump_json(exclude={"results"})
+        figures = [self.figure_stamp(figure) for figure in self.study.figures.values()]
+        return self.stamp("report", [settings, *figures, *self.analyses])
+
+    def stamps(self) -> list[str]:
+        """All that the current settings give."""
+        figures = map(self.figure_stamp, self.study.figures.values())
+        return [*figures, self.dataset_stamp, self.report_stamp]
+
+    @contextmanager
+    def restamping(self, stamp: str) -> Iterator[None]:
+        """Replace a result's stamp, leaving it with none while it is being rewritten."""
+        path = self.root / stamp
+        for old in path.parent.glob(f"{path.stem}.*"):
+            old.unlink()
+        yield
+        write_text(path, "")
+
+    def scored_run_seeds(self) -> list[RunSeed]:
+        """Those whose every exposure has been scored under the current settings."""
+        return [
+            run_seed
+            for run_seed in self.run_seeds(self.runs.values())
+            if run_seed.exposure_ranges
+            and all((self.root / path).exists() for path in run_seed.all_scores)
+        ]
+
+    def stages_of(self, figure: Figure) -> set[str]:
+        """The stages of the mesh dataset that anything on the way to a figure reads."""
+        runs = figure.every_run
+        runs += [run.features_of for run in runs if run.features_of]
+        return {*figure.stages, *(stage for run in runs for stage in self.run_seed(run, 0).stages)}
+
+    def builds_dataset(self, figure: Figure) -> bool:
+        return self.stages_of(figure) == set(STAGES)
+
+    def check(self, figure: Figure) -> None:
+        """Refuse a figure whose data have too few classes, or nothing to score."""
+        corpus, split = self.study.corpus, self.study.settings.scoring.split
+        if not all(self.run_seed(run, 0).exposures for run in figure.every_run):
+            raise UserError(
+                f"{figure.name} needs more classes: {len(corpus.classes)} of the corpus's "
+                f"{len(corpus.by_class)} have both training and test objects"
+            )
+        for run in figure.every_run:
+            images = self.study.image_sets.get(run.data)
+            if split not in (images.splits if images else {o.split for o in corpus.objects}):
+                title = images.title if images else self.study.corpus_title
+                raise UserError(f"scoring.split is {split}, and {title} has no such split")
