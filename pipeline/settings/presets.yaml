@@ -10,7 +10,7 @@ demo:
   rgb: {samples: 16, denoise: false}
   sdf: {samples: 8192, surface_points: 30000, resolution: 192}
   compute: {threads: 1}
-  scoring: {objects: 4, core_objects: 2, held_out_objects: 2, samples: 30000}
+  scoring: {scaling: truth, objects: 4, core_objects: 2, held_out_objects: 2, samples: 30000}
   shape_experiments:
     classes_per_exposure: 4
     repeats: 3
@@ -69,7 +69,7 @@ test:
   rgb: {samples: 2, denoise: false}
   sdf: {samples: 1024, surface_points: 2000, resolution: 64}
   compute: {threads: 1}
-  scoring: {resolution: 8, refinements: 1, samples: 2000}
+  scoring: {scaling: truth, resolution: 8, refinements: 1, samples: 2000}
   shape_experiments:
     {classes_per_exposure: 2, repeats: 2, repeated_classes_per_exposure: 1, repeated_epochs: 4,
      exemplars: 4, proxy_exemplars: 2}
