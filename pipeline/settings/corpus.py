@@ -12,6 +12,8 @@ class CorpusSettings(Section):
 
     up: Literal["y", "z"] = "y"
     """The axis that points up in the mesh files. ModelNet's is z."""
+    aligned: bool = False
+    """The objects of a class face one way, so object-centred claims get verdicts."""
     shard_size: PositiveInt = 256
     """Objects in one job, at most."""
     time_limit: PositiveFloat = 900

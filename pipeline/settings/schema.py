@@ -91,6 +91,8 @@ class Settings(Section):
     """The output folder; `results/<preset>` unless given."""
     meshes: Location | None = None
     """ShapeNetCore, or a folder of meshes per class, zipped or not. Empty: the built-in corpus."""
+    labels: Location | None = None
+    """A table that gives classes to the files under `meshes`, at any depth: see [data](data.md)."""
     split: Location | None = None
     """A published split file or folder. Empty means 70/10/20 by object id."""
     images: tuple[Location, ...] = ()
@@ -127,6 +129,8 @@ class Settings(Section):
     """Runs of your own, by name: see [extending](extending.md)."""
     figures: dict[str, OwnFigure] = Field(default_factory=dict)
     """Figures of your own, by name."""
+    metrics: dict[str, str] = Field(default_factory=dict)
+    """Scores of your own: a name to `module:function`. A change rescores, and retrains nothing."""
 
     @field_validator("images", mode="before")
     @classmethod
