@@ -111,7 +111,8 @@ def the_scene() -> Any:
     cycles.denoising_input_passes, cycles.denoising_quality = "RGB", "BALANCED"
 
     scene.world = bpy.data.worlds.new("ambient")
-    scene.world.color = 3 * [lighting.AMBIENT_BRIGHTNESS]
+    ambient = scene.world.node_tree.nodes["Background"].inputs["Color"]
+    ambient.default_value = (*3 * [lighting.AMBIENT_BRIGHTNESS], 1)
     scene.world.cycles.sampling_method = "NONE"  # Spend every shadow ray on the light.
     camera = bpy.data.cameras.new("camera")
     camera.lens, camera.sensor_width = LENS_MM, SENSOR_MM
@@ -160,7 +161,6 @@ def _material(texture: np.ndarray | None, finish: lighting.Finish) -> Any:
         image = bpy.data.images.new("texture", texture.shape[1], texture.shape[0])
         image.pixels.foreach_set((texture[::-1] / np.float32(255)).ravel())
     material = bpy.data.materials.new("material")
-    material.use_nodes = True
     build_shader(material.node_tree, image, finish)
     return material
 

@@ -26,7 +26,7 @@ def require_blender() -> None:
     if spec is None or spec.origin is None:
         raise UserError(
             "RGB views need Blender's bpy module, which is not installed. "
-            "It needs Python 3.11: there, run `pip install 'bpy>=4.5,<4.6'`."
+            "It needs Python 3.13: there, run `pip install 'bpy>=5.2,<5.3'`."
         )
     if missing := missing_libraries(spec.origin):
         raise UserError(_advice(missing))
