@@ -6,6 +6,7 @@ import numpy as np
 
 from pipeline.experiments.schedules import seen_by
 from pipeline.learning.course import Course
+from pipeline.learning.evaluation import score_exposure
 from pipeline.settings.scoring import ScoringSettings
 from pipeline.store.curves import Plot
 from pipeline.store.objects import Item
@@ -23,7 +24,10 @@ class ScoreSheet:
 
     def add(self, course: Course) -> None:
         """Score the course's current exposure, and plot the mean over the classes seen."""
-        scores, classes = course.score(self.items), np.array([name for name, _ in self.items])
+        scores, classes = (
+            score_exposure(course, self.items),
+            np.array([name for name, _ in self.items]),
+        )
         write_scores(self._part(course.number), self.items, [scores], "")
         seen = set(seen_by(course.exposures, course.number)).intersection(classes)
         for metric, values in scores.values.items() if seen else ():
