@@ -1,6 +1,7 @@
 """What a mesh file may hold. The size limits keep one stray file from exhausting a job's memory."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,6 +20,15 @@ MAX_COORDINATE = 1e30
 def read_bytes(path: Path) -> bytes:
     check_file_size(path.stat().st_size)
     return path.read_bytes()
+
+
+def read_file(file: Any) -> bytes:
+    """The rest of an open file whose size is not known, such as one that is being unpacked."""
+    content = bytearray()
+    while block := file.read(1 << 22):
+        content += block
+        check_file_size(len(content))
+    return bytes(content)
 
 
 def check_file_size(size: int) -> None:
