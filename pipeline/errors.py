@@ -7,3 +7,10 @@ class UserError(Exception):
 
 class MeshError(UserError):
     """One mesh cannot be used. A dataset skips it, and keeps the message as the reason."""
+
+
+class TransientError(MeshError):
+    """One mesh failed for a cause that may lie in the machine: a time-out, a crash, a GPU fault.
+
+    It is no verdict on the mesh. A dataset does without the object, and every run tries it again.
+    """

@@ -24,12 +24,17 @@ class Registry(dict[str, type[T]]):
         self.base = base
 
     def __missing__(self, reference: str) -> type[T]:
-        if reference.partition(":")[0] not in _IMPORTER.sources:
-            import_from(find_sources(reference))
-        found = pkgutil.resolve_name(reference)
+        found = resolve(reference)
         if not (isinstance(found, type) and issubclass(found, self.base)):
             raise UserError(f"{reference} must be a subclass of pipeline.{self.base.__name__}")
         return found
+
+
+def resolve(reference: str) -> Any:
+    """The object that a user's `module:object` names."""
+    if reference.partition(":")[0] not in _IMPORTER.sources:
+        import_from(find_sources(reference))
+    return pkgutil.resolve_name(reference)
 
 
 def import_from(sources: Sources) -> None:

@@ -19,33 +19,37 @@ import traceback
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, NoReturn, Self
 
-from pipeline.errors import MeshError, UserError
+from pipeline.errors import TransientError, UserError
 
 # The child takes the parent's import path, so that it finds whatever the parent would.
 _BOOTSTRAP = (
     "import sys; sys.path[:] = sys.argv[2:]; "
     "from pipeline.worker import _serve; _serve(int(sys.argv[1]))"
 )
-_IMPORT_TIME_LIMIT = 600.0  # Seconds: a first import from a network disk can take minutes.
+_START_TIME_LIMIT = 3600.0  # Seconds: Cycles may have to compile its kernels for a new GPU.
 _PR_SET_PDEATHSIG = 1
 _LEAST_ROOM = 1 << 24
 
 
-class _Killed(MeshError):
+class _Killed(TransientError):
     """The child was ended from outside."""
 
 
 class Worker:
     """Runs functions in a child, which is replaced after a failure and every `restart_after` calls.
 
-    A call may take `time_limit` seconds, not counting the import of its module. The child's stdout
-    is dropped, since Blender floods it. Its log and tracebacks go to stderr. Use a Worker from one
-    thread: on Linux the child dies with the thread that started it.
+    A call may take `time_limit` seconds, not counting the import of its module, nor `warm_up`: a
+    target and its arguments, which each new child calls first. The child's stdout is dropped,
+    since Blender floods it. Its log and tracebacks go to stderr. Use a Worker from one thread: on
+    Linux the child dies with the thread that started it.
     """
 
-    def __init__(self, time_limit: float, restart_after: int) -> None:
+    def __init__(
+        self, time_limit: float, restart_after: int, warm_up: tuple[Any, ...] = ()
+    ) -> None:
         self.time_limit = time_limit
         self.restart_after = restart_after
+        self.warm_up = warm_up
         self._child: _Child | None = None
 
     def __enter__(self) -> Self:
@@ -58,7 +62,7 @@ class Worker:
         """The result of the function that `target` names as "package.module:function".
 
         A UserError or MeshError passes through. A crash, a time-out or any other exception becomes
-        a MeshError. A failed import or a fault of the machine is a UserError: no mesh is to blame.
+        a TransientError. A failed import or warm-up, or a lack of memory or disk, is a UserError.
         """
         request = pickle.dumps((target, (args, kwargs)))
         try:
@@ -69,7 +73,9 @@ class Worker:
     def _attempt(self, target: str, request: bytes) -> Any:
         child = self._ready_child()
         try:
-            child.load(target)
+            if self.warm_up:
+                child.prepare(self.warm_up[0], (self.warm_up[1:], {}))
+            child.prepare(target)
             child.calls += 1
             outcome = child.ask(request, self.time_limit)
         except ChildProcessError as failure:
@@ -78,10 +84,12 @@ class Worker:
             self.close()
             if is_full:  # Blender's errors do not say so
                 raise UserError(f"No space left in {tempfile.gettempdir()}") from None
-            raise (_Killed if killed else MeshError)(str(failure)) from None
+            raise (_Killed if killed else TransientError)(str(failure)) from None
         except BaseException:
             self.close()  # After an interrupt, a late answer would be taken for the next call's.
             raise
+        if isinstance(outcome, TransientError):  # a GPU's context does not survive a fault
+            self.close()
         if isinstance(outcome, UserError):
             raise outcome
         return outcome
@@ -118,14 +126,15 @@ class _Child:
                 env={**os.environ, "TMPDIR": self._scratch.name},
             )
 
-    def load(self, target: str) -> None:
-        """Import `target` in the child, or raise a UserError."""
+    def prepare(self, target: str, arguments: object = None) -> None:
+        """Import `target` in the child, call it once if there are arguments, or raise UserError."""
         if target in self._loaded:
             return
         try:
-            outcome = self.ask(pickle.dumps((target, None)), _IMPORT_TIME_LIMIT)
+            outcome = self.ask(pickle.dumps((target, arguments)), _START_TIME_LIMIT)
         except ChildProcessError as failure:
-            raise UserError(f"Cannot import {target}: {failure}") from None
+            verb = "run" if arguments else "import"
+            raise UserError(f"Cannot {verb} {target}: {failure}") from None
         if isinstance(outcome, UserError):
             raise UserError(str(outcome))
         self._loaded.add(target)

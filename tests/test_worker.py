@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pipeline.errors import MeshError, UserError
+from pipeline.errors import MeshError, TransientError, UserError
 from pipeline.worker import Worker
 
 JOBS = """
@@ -96,9 +96,9 @@ def test_our_errors_keep_their_class(worker, kind, error):
         (["jobs:unpicklable"], "pickle|local object"),
     ],
 )
-def test_a_failure_is_one_meshs_and_the_next_call_gets_a_fresh_child(worker, call, reason):
+def test_a_failure_is_no_verdict_and_the_next_call_gets_a_fresh_child(worker, call, reason):
     before = worker.call("os:getpid")
-    with pytest.raises(MeshError, match=reason):
+    with pytest.raises(TransientError, match=reason):
         worker.call(*call)
     assert worker.call("os:getpid") != before
 
@@ -119,7 +119,7 @@ def test_a_bugs_traceback_goes_to_stderr(worker, capfd):
 def test_a_hang_is_cut_short(worker):
     before = worker.call("os:getpid")
     worker.time_limit = 0.2
-    with pytest.raises(MeshError, match=r"time limit of 0\.2 s"):
+    with pytest.raises(TransientError, match=r"time limit of 0\.2 s"):
         worker.call("jobs:hang")
     worker.time_limit = 60
     assert not is_running(before) and worker.call("os:getpid") != before
@@ -129,6 +129,22 @@ def test_the_import_is_not_charged_to_the_call(worker, tmp_path):
     (tmp_path / "slow.py").write_text("import time; time.sleep(1.2); answer = lambda: 42")
     worker.time_limit = 1
     assert worker.call("slow:answer") == 42
+
+
+def test_each_child_warms_up_once_outside_the_time_limit(worker, tmp_path):
+    (tmp_path / "kernels.py").write_text(
+        "import time; built = []; count = lambda: len(built)\n"
+        "def build(seconds): built.append(time.sleep(seconds))"
+    )
+    worker.warm_up, worker.time_limit = ("kernels:build", 0.6), 0.5
+    assert [worker.call("kernels:count") for _ in range(4)] == [1] * 4
+
+
+def test_a_failed_warm_up_is_no_meshs_fault(worker):
+    worker.warm_up = ("jobs:crash",)
+    with pytest.raises(UserError, match="Cannot run jobs:crash") as caught:
+        worker.call("os:getpid")
+    assert not isinstance(caught.value, MeshError)
 
 
 @pytest.mark.parametrize("source", ["import no_such_module", "import os; os._exit(1)", "other = 1"])

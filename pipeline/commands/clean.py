@@ -16,7 +16,7 @@ def clean(
     delete: Annotated[bool, typer.Option("--delete", help="Delete what is listed.")] = False,
 ) -> None:
     """List the cached files that the current settings do not use."""
-    from pipeline.workflow.lease import Lease
+    from pipeline.store.lease import leased
     from pipeline.workflow.plan.cleaning import size, unused
     from pipeline.workflow.plan.study import Study
     from pipeline.workflow.plan.targets import Plan
@@ -32,7 +32,8 @@ def clean(
             "Give those of your run, or run with these first."
         )
     if delete:
-        Lease(plan.root).check_free()
+        with leased(plan.root):
+            pass
     sizes = {path: size(path) for path in unused(plan)}
     for path, taken in sizes.items():
         print(f"{taken / 1e6:10.1f} MB  {path.relative_to(plan.root)}")

@@ -9,11 +9,11 @@ from pipeline.commands.clean import clean
 from pipeline.errors import UserError
 from pipeline.learning.course import Course
 from pipeline.store.checkpoints import load_checkpoint
+from pipeline.store.lease import Lease
+from pipeline.workflow.engine.sharing import link_shared_shards
 from pipeline.workflow.jobs import shards
 from pipeline.workflow.jobs.training import evaluate, train
-from pipeline.workflow.lease import Lease
 from pipeline.workflow.plan.cleaning import unused
-from pipeline.workflow.sharing import link_shared_shards
 
 
 def trained(plan):

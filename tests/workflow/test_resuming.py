@@ -17,14 +17,14 @@ from tensorboard.backend.event_processing.plugin_event_accumulator import EventA
 
 from pipeline.errors import UserError
 from pipeline.learning.learner import Learner
+from pipeline.store import lease
 from pipeline.store.checkpoints import load_checkpoint
+from pipeline.store.progress import progress_folder, saved_since
 from pipeline.store.scores import class_means
 from pipeline.store.shards import read_reasons, read_row
-from pipeline.workflow import lease
 from pipeline.workflow.jobs import shards
 from pipeline.workflow.jobs.pictures import build_image_set
 from pipeline.workflow.jobs.training import evaluate, train
-from pipeline.workflow.resuming import progress_folder, saved_since
 
 SDFNET = "sdfnet-vc-2.5d-single"
 ALWAYS = {"save_every": 1e-9}
@@ -165,7 +165,7 @@ def _save_times(results):
 
 
 def test_a_live_controller_keeps_others_out_and_a_dead_one_does_not(tmp_path, monkeypatch):
-    script = "import sys, pathlib; from pipeline.workflow.lease import Lease; "
+    script = "import sys, pathlib; from pipeline.store.lease import Lease; "
     script += "own = Lease(pathlib.Path(sys.argv[1])); own.take(); print(own.token); input()"
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-u", "-c", script, tmp_path], **pipes) as first:

@@ -14,16 +14,16 @@ from pipeline.errors import UserError
 from pipeline.experiments.figures import Figure
 from pipeline.render.libraries import require_blender
 from pipeline.settings.fingerprint import fingerprint
+from pipeline.store.lease import CONTROLLER, check_controller, leased
 from pipeline.workflow.engine.launch import Launcher
 from pipeline.workflow.engine.resources import Kind, requests
-from pipeline.workflow.lease import CONTROLLER, Lease, check_controller
+from pipeline.workflow.engine.sharing import link_shared_shards
 from pipeline.workflow.plan.datasets import CIFAR_ARCHIVE, STAGES
 from pipeline.workflow.plan.edges import lean_inputs
 from pipeline.workflow.plan.reporting import wanted_figures
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.study import FROZEN, Study
 from pipeline.workflow.plan.targets import Plan
-from pipeline.workflow.sharing import link_shared_shards
 
 log = logging.getLogger(__name__)
 InputFunction = Callable[[Any], list[Any]]
@@ -42,9 +42,8 @@ class Controller:
                 study = Study.scan(config)
                 os.environ[FROZEN] = str(study.freeze())
             self.root = _usable_in_rules(study.settings.results)
-        self.plan, self.workflow, self.lease = Plan(study), workflow, Lease(study.settings.results)
+        self.plan, self.workflow, self.lease = Plan(study), workflow, leased(study.settings.results)
         if not workflow.remote_exec:
-            os.environ[CONTROLLER] = self.lease.token
             with _plain_errors():
                 link_shared_shards(self.plan)
         self.settings, self.figures = study.settings, study.figures
@@ -135,7 +134,7 @@ class Controller:
         jobs = list(self.workflow.dag.needrun_jobs())
         rules = {job.rule.name for job in jobs}
         with _plain_errors():
-            self.lease.take()
+            os.environ[CONTROLLER] = self.lease.__enter__()
             self.launcher.prepare(jobs)
             if "rgb_views" in rules and self.workflow.local_exec and not self.launcher.in_conda:
                 require_blender()

@@ -8,14 +8,14 @@ from functools import partial
 from pathlib import Path
 
 from pipeline.errors import UserError
+from pipeline.store.lease import follow_controller
+from pipeline.store.progress import saved_since
+from pipeline.store.timings import timed
 from pipeline.workflow.engine.gpus import claim_gpu
 from pipeline.workflow.engine.slurm import outlast_time_limit
 from pipeline.workflow.jobs import JOBS
-from pipeline.workflow.lease import follow_controller
 from pipeline.workflow.plan.study import FROZEN, Study
 from pipeline.workflow.plan.targets import Plan
-from pipeline.workflow.resuming import saved_since
-from pipeline.workflow.timings import timed
 
 log = logging.getLogger("pipeline")
 

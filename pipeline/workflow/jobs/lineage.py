@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pipeline.store.atomic import write_text
 from pipeline.store.checkpoints import load_checkpoint, save_checkpoint
+from pipeline.store.timings import HEAD_START
 from pipeline.workflow.plan.run_seeds import RunSeed
-from pipeline.workflow.timings import HEAD_START
 
 log = logging.getLogger(__name__)
 FILE = "lineage.json"

@@ -12,12 +12,12 @@ from pipeline.errors import MeshError, UserError
 from pipeline.geometry.camera import CAMERA_DISTANCE, intrinsics
 from pipeline.progress import progress
 from pipeline.stages import Arrays
+from pipeline.store.progress import resumable
 from pipeline.store.shards import read_row, read_stamps, write_shard
+from pipeline.store.timings import HEAD_START
 from pipeline.worker import Worker
+from pipeline.workflow.engine.sharing import link_shard, shard_home
 from pipeline.workflow.plan.targets import Plan
-from pipeline.workflow.resuming import resumable
-from pipeline.workflow.sharing import link_shard, shard_home
-from pipeline.workflow.timings import HEAD_START
 
 log = logging.getLogger(__name__)
 OBJECTS_PER_CHILD = 128

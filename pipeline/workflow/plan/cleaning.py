@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pipeline.store.atomic import SCRATCH
+from pipeline.store.progress import progress_folder
+from pipeline.workflow.engine.sharing import BORROWERS, lent_shards
 from pipeline.workflow.plan.targets import Plan
-from pipeline.workflow.resuming import progress_folder
-from pipeline.workflow.sharing import BORROWERS, lent_shards
 
 FINGERPRINTED = re.compile(r"\b[0-9a-f]{12}\b")
 
