@@ -15,6 +15,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import traceback
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, NoReturn, Self
@@ -29,6 +30,12 @@ _BOOTSTRAP = (
 _START_TIME_LIMIT = 3600.0  # Seconds: Cycles may have to compile its kernels for a new GPU.
 _PR_SET_PDEATHSIG = 1
 _LEAST_ROOM = 1 << 24
+_SERVING = threading.Event()
+
+
+def in_child() -> bool:
+    """Whether this process is a Worker's child, in which it is safe to import bpy."""
+    return _SERVING.is_set()
 
 
 class _Killed(TransientError):
@@ -174,6 +181,7 @@ def _serve(descriptor: int) -> NoReturn:
     os.set_inheritable(descriptor, False)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("pipeline").setLevel(logging.INFO)
+    _SERVING.set()
     pipe = Connection(descriptor)
     try:
         while True:
