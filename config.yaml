@@ -3,10 +3,14 @@
 # test (minutes), demo (half an hour on a laptop) or paper (weeks on GPUs).
 preset: demo
 
-# ShapeNetCore, or one folder of meshes per class. Empty: the built-in corpus.
+# ShapeNetCore, Objaverse, ABO, Toys4K, GSO or ModelNet as downloaded, or one folder of meshes per
+# class. Empty: the built-in corpus.
 meshes:
 
-# A published split file or folder. Empty: 70/10/20 by object id.
+# A table that gives classes to the files under `meshes`. Empty: their folders or the data set's own.
+labels:
+
+# A published split file or folder, or a list of files. Empty: 70/10/20 by object id.
 split:
 
 # CIFAR-100, iNaturalist-2019, or train/ and test/ with a folder per class.

@@ -30,9 +30,9 @@ def check_split(settings: Settings) -> Iterator[Finding]:
     if not settings.split:
         yield Finding("ok", "None is given, so objects are split by their folders or their ids.")
         return
-    counts = Counter(read_split(settings.split).values())
+    counts = Counter(row.split for row in set(read_split(settings.split_files)))
     listed = ", ".join(f"{count:,} {split}" for split, count in sorted(counts.items()))
-    yield Finding("ok", f"{settings.split}: {listed}.")
+    yield Finding("ok", f"{', '.join(map(str, settings.split_files))}: {listed}.")
 
 
 def check_images(settings: Settings) -> Iterator[Finding]:

@@ -1,12 +1,11 @@
-"""Looking at input folders by names, sizes and times alone."""
+"""Looking at input folders by names alone."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from operator import attrgetter
 from pathlib import Path
 
 from pipeline.corpus.archives import Member
-from pipeline.settings.fingerprint import fingerprint
 
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif")
 Entry = os.DirEntry[str] | Member
@@ -35,17 +34,13 @@ def pictures(folder: str | Path) -> list[Entry]:
     return [entry for entry in walk(folder) if entry.name.lower().endswith(PICTURE_SUFFIXES)]
 
 
-def stamp(files: Iterable[Entry | Path]) -> str:
-    """A hash that changes when one of the files is edited, and not when they are moved."""
-    return fingerprint([_marks(file) for file in files if file.is_file()])
+def under(root: Path, entry: Entry) -> str:
+    """An entry's path from a folder or zip above it. pathlib is too slow for 52,000 objects."""
+    return entry.path[len(str(root).rstrip("/")) + 1 :]
 
 
-def _marks(file: Entry | Path) -> tuple[str, int, int]:
-    if isinstance(file, Member):
-        assert file.info
-        return file.name, file.info.file_size, file.info.CRC
-    info = file.stat()
-    return file.name, info.st_size, info.st_mtime_ns
+def is_zip(entry: Entry) -> bool:
+    return entry.name.lower().endswith(".zip") and entry.is_file()
 
 
 def as_text(name: str) -> str:

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Literal
 
 from pipeline.corpus import cifar
-from pipeline.corpus.files import as_text, entries, pictures, stamp
+from pipeline.corpus.contents import content_stamp
+from pipeline.corpus.files import as_text, entries, pictures
 from pipeline.errors import UserError
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.settings.schema import Settings
@@ -58,12 +59,15 @@ def list_pictures(root: Path, layout: str) -> Iterator[tuple[str, str, str]]:
 
 def _recognise(path: Path) -> ImageSet:
     parts = [path] if path.is_file() else [path / name for name in cifar.PARTS]
-    if any(part.is_file() for part in parts):
-        return ImageSet("cifar-100", "CIFAR-100", tuple(cifar.CLASSES), stamp(parts), path)
+    if parts := [part for part in parts if part.is_file()]:
+        stamp = content_stamp(path, parts)
+        return ImageSet("cifar-100", "CIFAR-100", tuple(cifar.CLASSES), stamp, path)
     lists = [path / name for name in INATURALIST_LISTS.values()]
     if all(file.is_file() for file in lists):
         species = tuple(sorted({name for name, _, _ in _inaturalist(path, "test")}))
-        return ImageSet("inaturalist", "iNaturalist-2019", species, stamp(lists), path)
+        files = (path / file for _, _, file in list_pictures(path, "inaturalist"))
+        stamp = content_stamp(path, [*lists, *filter(Path.is_file, files)])
+        return ImageSet("inaturalist", "iNaturalist-2019", species, stamp, path)
     if (path / "train").is_dir() and (path / "test").is_dir():
         return _folders(path)
     for entry in entries(path):
@@ -83,7 +87,7 @@ def _folders(root: Path) -> ImageSet:
         raise UserError(
             f"images: train/ or test/ has no pictures of {', '.join(sorted(train ^ test))}"
         )
-    files = fingerprint(listed, stamp(root / path for _, _, path in listed))
+    files = fingerprint(listed, content_stamp(root, (root / path for _, _, path in listed)))
     splits = tuple(sorted({split for _, split, _ in listed}))
     return ImageSet("folders", as_text(root.name), tuple(sorted(train)), files, root, splits)
 

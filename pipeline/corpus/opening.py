@@ -1,4 +1,4 @@
-"""An object of a corpus as a file that the loaders can read."""
+"""An object of a corpus as files that can be read, on disk or in a zip."""
 
 import errno
 import functools
@@ -11,76 +11,113 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO, cast
 
 from pipeline.corpus.archives import open_zip, safe_files
-from pipeline.corpus.files import as_text, stamp
+from pipeline.corpus.files import as_text
+from pipeline.corpus.memory import status
 from pipeline.corpus.sources import MeshFile
 from pipeline.errors import MeshError, UserError
 from pipeline.formats import limits
-from pipeline.formats.references import named_files, routes
+from pipeline.formats.companions import files_read
+from pipeline.formats.finding import Finder, Listing
 
 
 @contextmanager
-def opened(path: Path, found: MeshFile, up: str) -> Iterator[tuple[Path, str]]:
+def opened(path: Path, found: MeshFile, up: str = "") -> Iterator[tuple[Path, str]]:
     """The file of the object listed at `path`, and the axes to give `load_mesh` as `up`.
 
-    A zipped mesh is unpacked into a temporary folder, with just the files that it names.
+    A zipped mesh is unpacked into a temporary folder, with just the files that it reads.
     """
-    axes = found.axes if found.axes and up == "y" else up
     if not found.member:
         path.lstat()  # A listed file that is gone means a lost disk, and not a bad mesh.
-        yield path, axes
+        yield path, found.axes
         return
-    zip_path = path.parents[found.member.count("/")]
-    archive = _archive(zip_path, stamp([zip_path]))
     with tempfile.TemporaryDirectory(prefix="cshapes-") as folder:
-        yield archive.unpack(found.member, Path(folder)), axes
+        with reading(path, found) as (model, finder):
+            geometry, appearance, _ = files_read(model, finder)
+            _unpack(cast(_ZipFinder, finder), [*geometry, *appearance], Path(folder))
+        yield Path(folder, model), found.axes
 
 
-class _Archive:
-    """An open zip, whose files are looked up as `find_file` would look for them on disk."""
+@contextmanager
+def reading(path: Path, found: MeshFile) -> Iterator[tuple[Path, Finder]]:
+    """The object's file, and the finder that opens it and its companions where they lie."""
+    if not found.member:
+        yield path, Finder()
+        return
+    archive = zip_of(path, found)
+    finder = _zip_finder(archive, status(archive))
+    if not finder.exists(Path(found.member), as_folder=False):
+        raise UserError(f"meshes: {archive} has changed since the study started")
+    try:
+        yield Path(found.member), finder
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
+        raise _damaged(path) from None
+
+
+def zip_of(path: Path, found: MeshFile) -> Path:
+    return path.parents[found.member.count("/")]
+
+
+class _ZipFinder(Finder):
+    """Looks in an open zip, by paths from its root."""
 
     def __init__(self, path: Path) -> None:
+        super().__init__()
         self._zip = open_zip(path)
         self._files = safe_files(self._zip)
-        self._spellings = defaultdict(list)
-        for name in self._files:
-            self._spellings[name.lower()].append(name)
+        folders: dict[str, dict[str, bool]] = defaultdict(dict)
+        for file in self._files:
+            name = file
+            while name:
+                above, _, own = name.rpartition("/")
+                folders[above or "."][own] = name != file
+                name = above
+        self._folders = dict(folders)
+        self._listings: dict[str, Listing] = {}
 
-    def unpack(self, mesh: str, folder: Path) -> Path:
-        if mesh not in self._files:
-            raise UserError(f"meshes: {self._zip.filename} has changed since the study started")
-        wanted, size = [mesh], 0
-        for name in wanted:  # which grows by a mesh's libraries, and then by their textures
-            info = self._files[name]
-            size += info.file_size
-            limits.check_file_size(info.file_size)
-            limits.check_unpacked_size(size)
-            self._copy(info, folder / name)
-            wanted += sorted({*self._named_by(name, folder)}.difference(wanted))
-        return folder / mesh
+    def exists(self, path: Path, *, as_folder: bool) -> bool:
+        return _key(path) in (self._folders if as_folder else self._files)
 
-    def _named_by(self, name: str, folder: Path) -> Iterator[str]:
-        for reference in named_files(folder / name):
-            for route in routes(reference):
-                target = posixpath.normpath(posixpath.join(posixpath.dirname(name), *route))
-                yield from self._spellings.get(target.lower(), ())
+    def listing(self, folder: Path) -> Listing:
+        self.searched.clear()  # Nothing can turn up in a zip, and this finder serves many models.
+        if (key := _key(folder)) not in self._listings:
+            self._listings[key] = Listing.of(self._folders.get(key, {}))
+        return self._listings[key]
 
-    def _copy(self, info: zipfile.ZipInfo, target: Path) -> None:
-        damaged = MeshError(f"{as_text(target.name)} is damaged in its zip file")
+    def open(self, path: Path) -> BinaryIO:
+        limits.check_file_size(self.size(path))
+        return cast(BinaryIO, self._zip.open(self._files[_key(path)]))
+
+    def size(self, path: Path) -> int:
+        """As the zip declares it, which is where zipfile stops."""
+        return self._files[_key(path)].file_size
+
+
+@functools.lru_cache(maxsize=2)
+def _zip_finder(path: Path, version: object) -> _ZipFinder:
+    """A shard's objects share a zip, and reading its directory can take seconds."""
+    return _ZipFinder(path)
+
+
+def _unpack(finder: _ZipFinder, files: list[Path], folder: Path) -> None:
+    limits.check_unpacked_size(sum(map(finder.size, files)))
+    for file in files:
+        target = folder / _key(file)
         try:
             target.parent.mkdir(parents=True, exist_ok=True)
-            with self._zip.open(info) as source, target.open("wb") as copy:
-                shutil.copyfileobj(source, copy)  # zipfile stops at the declared size
-        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError):
-            raise damaged from None
+            with finder.open(file) as source, target.open("wb") as copy:
+                shutil.copyfileobj(source, copy)
         except OSError as error:
             if error.errno in (errno.EEXIST, errno.EISDIR, errno.ENAMETOOLONG, errno.ENOTDIR):
-                raise damaged from None
+                raise _damaged(target) from None
             raise
 
 
-@functools.lru_cache(maxsize=1)
-def _archive(path: Path, version: str) -> _Archive:
-    """A shard's objects share a zip, and reading its directory can take seconds."""
-    return _Archive(path)
+def _key(path: Path) -> str:
+    return posixpath.normpath(path.as_posix())
+
+
+def _damaged(path: Path) -> MeshError:
+    return MeshError(f"{as_text(path.name)} is damaged in its zip file, or a file that it reads is")

@@ -10,10 +10,11 @@ from pipeline.settings.section import Section
 class CorpusSettings(Section):
     """How meshes are found and shared out among jobs."""
 
-    up: Literal["y", "z"] = "y"
-    """The axis that points up in the mesh files. ModelNet's is z."""
-    aligned: bool = False
-    """The objects of a class face one way, so object-centred claims get verdicts."""
+    up: Literal["auto", "y", "z"] = "auto"
+    """The axis that points up in the files under `meshes`. auto: z in ModelNet and GSO, else y."""
+    aligned: bool | None = None
+    """The objects of a class face one way, so object-centred claims get verdicts. Empty: true of
+    ShapeNet, ABO and the built-in corpus."""
     shard_size: PositiveInt = 256
     """Objects in one job, at most."""
     time_limit: PositiveFloat = 900

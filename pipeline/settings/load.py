@@ -40,7 +40,8 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
 
 def _check_paths(settings: Settings) -> None:
     folders = [("meshes", settings.meshes), ("backgrounds", settings.backgrounds)]
-    others = [("split", settings.split), *(("images", path) for path in settings.images)]
+    others = [("labels", settings.labels), *(("split", path) for path in settings.split_files)]
+    others += [("images", path) for path in settings.images]
     for key, path in folders + others:
         if path and not path.exists():
             raise UserError(f"{key}: {path} does not exist")

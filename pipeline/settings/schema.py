@@ -90,11 +90,11 @@ class Settings(Section):
     results: Location
     """The output folder; `results/<preset>` unless given."""
     meshes: Location | None = None
-    """ShapeNetCore, or a folder of meshes per class, zipped or not. Empty: the built-in corpus."""
+    """A data set as downloaded, or a folder of meshes per class. Empty: the built-in corpus."""
     labels: Location | None = None
     """A table that gives classes to the files under `meshes`, at any depth: see [data](data.md)."""
-    split: Location | None = None
-    """A published split file or folder. Empty means 70/10/20 by object id."""
+    split: Location | tuple[Location, ...] | None = None
+    """A published split file or folder, or several files. Empty means 70/10/20 by object id."""
     images: tuple[Location, ...] = ()
     """CIFAR-100, or `train/` and `test/` class folders; and iNaturalist-2019. One path or two."""
     default_images: Literal["cifar-100", "renders"] = "cifar-100"
@@ -136,6 +136,16 @@ class Settings(Section):
     @classmethod
     def _one_or_several(cls, value: Any) -> Any:
         return value if isinstance(value, list | tuple) else [value]
+
+    @property
+    def split_files(self) -> tuple[Path, ...]:
+        return (self.split,) if isinstance(self.split, Path) else self.split or ()
+
+    @model_validator(mode="after")
+    def _labels_have_meshes(self) -> Self:
+        if self.labels and not self.meshes:
+            raise UserError("labels: give `meshes` too, as the folder of the files that it labels")
+        return self
 
     @model_validator(mode="after")
     def _samples_suffice(self) -> Self:

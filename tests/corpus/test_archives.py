@@ -11,13 +11,14 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from pipeline.corpus import listing
 from pipeline.corpus.opening import opened
-from pipeline.corpus.sources import list_meshes
 from pipeline.errors import MeshError, UserError
 from pipeline.formats import limits
 from pipeline.formats.mesh import load_model
 from pipeline.settings.stages import ViewSettings
 from pipeline.stages import sketch_views
+from tests.corpus.trees import list_meshes, write, zipped
 
 OBJ = (
     "mtllib m.mtl\nusemtl a\nv 0 0 0\nv {} 0 0\nv 0 1 0\nv 0 0 1\nvt 0 0\nf 1/1 2/1 3/1\nf 1 2 4\n"
@@ -43,22 +44,8 @@ CHAIRS, MUGS = model("03001627/a", 1) | model("03001627/b", 2), model("03797390/
 LITTER = {"__MACOSX/03001627/a/models/._model_normalized.obj": b"", "03001627/.DS_Store": b""}
 
 
-def zipped(files, rename=str, method=zipfile.ZIP_DEFLATED):
-    with zipfile.ZipFile(content := io.BytesIO(), "w", method) as archive:
-        for name, data in files.items():
-            archive.writestr(rename(name), data)
-    return content.getvalue()
-
-
-def write(root, files):
-    for name, content in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content)
-    return root
-
-
 def load(root, found):
-    with opened(root / found.path, found, "y") as (path, axes):
+    with opened(root / found.path, found) as (path, axes):
         return load_model(path, up=axes), sketch_views(
             path, found[:2], axes, ViewSettings(count=1, size=16)
         )
@@ -103,6 +90,12 @@ def test_a_zip_of_loose_meshes_keeps_its_split_folders(tmp_path, name, folder):
     assert [(o.class_name, o.split) for o in objects] == [("bed", "test"), ("bed", "train")]
 
 
+def test_unpacking_a_zip_changes_no_hash(tmp_path):
+    zips, plain = write(tmp_path / "a", PER_SYNSET), write(tmp_path / "b", CHAIRS | MUGS)
+    hashes = [[(o.geometry, o.appearance) for o in list_meshes(root)] for root in (zips, plain)]
+    assert hashes[0] == hashes[1]
+
+
 def test_unpacked_objects_keep_their_stamps_beside_their_zip(tmp_path):
     alone = list_meshes(write(tmp_path, CHAIRS | MUGS))
     assert list_meshes(write(tmp_path, PER_SYNSET)) == alone
@@ -122,11 +115,11 @@ def test_stamps_follow_content_and_not_the_download(tmp_path):
 
 
 def test_one_object_is_unpacked_at_a_time_from_a_zip_that_is_opened_once(tmp_path, monkeypatch):
-    objects = list_meshes(write(tmp_path, {"03001627.zip": zipped(CHAIRS)}))
+    objects = listing.list_meshes(write(tmp_path, {"03001627.zip": zipped(CHAIRS)})).objects
     opens, original = [], zipfile.ZipFile
     monkeypatch.setattr(zipfile, "ZipFile", lambda path: opens.append(path) or original(path))
     for found in objects:
-        with opened(tmp_path / found.path, found, "y") as (path, _):
+        with opened(tmp_path / found.path, found) as (path, _):
             files = sorted(file.name for file in path.parents[3].rglob("*") if file.is_file())
         assert files == ["chéne.jpg", "m.mtl", "model_normalized.obj"]
         assert not path.parents[3].exists()
@@ -145,7 +138,7 @@ def test_a_zip_writes_nothing_outside_its_folder(tmp_path, monkeypatch):
     files |= dict.fromkeys([*escapes, "03001627/../x.obj", "/03001627/x.obj", link], str(tmp_path))
     write(tmp_path, {"in/03001627.zip": zipped(files, lambda name: name)})
     (found,) = list_meshes(tmp_path / "in")
-    with opened(tmp_path / "in" / found.path, found, "y") as (path, _):
+    with opened(tmp_path / "in" / found.path, found) as (path, _):
         written = {file for file in tmp_path.rglob("*") if file.is_symlink() or file.is_file()}
     assert written == {path, tmp_path / "in/03001627.zip"}
 

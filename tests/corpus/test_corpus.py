@@ -1,5 +1,4 @@
 import json
-import os
 from collections import Counter
 
 import pytest
@@ -8,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.corpus.corpus import Corpus
-from pipeline.corpus.files import stamp
 from pipeline.corpus.opening import opened
-from pipeline.corpus.sources import MeshFile, list_builtin, list_meshes
+from pipeline.corpus.sources import MeshFile, list_builtin
 from pipeline.corpus.splits import read_split, split_by_id
 from pipeline.corpus.taxonomy import NAMES, SHAPENET13, class_name
 from pipeline.errors import UserError
 from pipeline.formats.mesh import load_mesh
 from pipeline.settings.load import load_settings
+from tests.corpus.trees import list_meshes
 
 HASH = "1a40eaf5919b1b3f3eaa2b95b99dae6"
 
@@ -71,15 +70,6 @@ def test_a_folder_without_classes_is_refused(tmp_path):
         list_meshes(tree(tmp_path, "a.obj"))
 
 
-def test_an_edited_material_changes_one_appearance_and_no_geometry(tmp_path):
-    before = list_meshes(tree(tmp_path, "x/a.obj", "x/a.mtl", "x/b.obj", "x/b.mtl"))
-    os.utime(tmp_path / "x/a.mtl", (0, 0))
-    after = list_meshes(tmp_path)
-    assert [o.geometry for o in after] == [o.geometry for o in before]
-    assert after[0].appearance != before[0].appearance
-    assert after[1] == before[1]
-
-
 def test_synsets_survive_yaml_and_spreadsheets():
     keys = ["03001627", "3001627", 3001627, yaml.safe_load("03001627"), "chair"]
     assert {class_name(key) for key in keys} == {"chair"}
@@ -112,7 +102,10 @@ def test_ids_split_70_10_20():
 )
 def test_split_files(tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode())
-    assert read_split(tmp_path / name) == {("chair", "a"): "train", ("chair", "b"): "test"}
+    assert read_split([tmp_path / name]) == [
+        ("chair", "a", "", "train"),
+        ("chair", "b", "", "test"),
+    ]
 
 
 def test_a_split_folder_with_a_twin_an_omission_and_an_unlisted_class(tmp_path):
@@ -132,9 +125,10 @@ def test_a_split_folder_with_a_twin_an_omission_and_an_unlisted_class(tmp_path):
 
 
 def test_the_published_splits(real_data):
-    assert len({id for _, id in read_split(real_data / "splits/all.csv")}) > 51_000
+    assert len({row.id for row in read_split([real_data / "splits/all.csv"])}) > 51_000
     for name in ("shapenet13.json", "lists"):
-        assert {name for name, _ in read_split(real_data / "splits" / name)} == set(SHAPENET13)
+        rows = read_split([real_data / "splits" / name])
+        assert {row.class_name for row in rows} == set(SHAPENET13)
 
 
 @pytest.mark.parametrize(("count", "core"), [(2, 0), (4, 2), (13, 9), (16, 12), (30, 13)])
@@ -159,7 +153,7 @@ def test_one_more_object_changes_one_shard(count, size):
     assert len(before - after) <= 1
 
 
-def test_v1_is_turned_to_face_as_v2_does_and_only_its_stamps_change(tmp_path):
+def test_v1_is_turned_to_face_as_v2_does(tmp_path):
     def arrow(tip, side):
         return f"v {tip}\nv 0 1 0\nv {side}\nf 1 2 3\n"
 
@@ -169,16 +163,15 @@ def test_v1_is_turned_to_face_as_v2_does_and_only_its_stamps_change(tmp_path):
     (tmp_path / v2).write_text(arrow("0 0 -4", "2 0 0"))
     (tmp_path / own).write_text(arrow("0 0 -4", "2 0 0"))
     for found in list_meshes(tmp_path):
-        with opened(tmp_path / found.path, found, "y") as (path, axes):
+        with opened(tmp_path / found.path, found) as (path, axes):
             corners = load_mesh(path, up=axes, normalise=False).vertices
         assert corners.tolist() == [[0, 0, -4], [0, 1, 0], [2, 0, 0]]
-        assert (found.geometry == stamp([path])) == (found.path != v1)
 
 
 def test_real_v1_and_v2_chairs_and_airplanes_are_highest_at_the_back(real_data):
     for root in (real_data / "odd/ShapeNetCore.v1", real_data / "ShapeNetCore.v2"):
         objects = {found.class_name: found for found in list_meshes(root)}
         for found in (objects["airplane"], objects["chair"]):
-            with opened(root / found.path, found, "y") as (path, axes):
+            with opened(root / found.path, found) as (path, axes):
                 vertices = load_mesh(path, up=axes).vertices
             assert vertices[vertices[:, 1].argmax(), 2] > 0.15

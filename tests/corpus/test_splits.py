@@ -4,7 +4,7 @@ import pytest
 
 from pipeline.corpus.assignment import assign_splits
 from pipeline.corpus.sources import MeshFile
-from pipeline.corpus.splits import split_by_id
+from pipeline.corpus.splits import read_split, split_by_id
 from pipeline.corpus.taxonomy import class_name
 from pipeline.errors import UserError
 
@@ -19,7 +19,9 @@ def assign(tmp_path):
         (tmp_path / "split.csv").write_text("\n".join(["class,id,split", *rows]), "utf-8")
         names = [path.split("/") for path in paths.split()]
         objects = [MeshFile(class_name(a), b, f"{a}/{b}.obj", "", "") for a, b in names]
-        return [found.split for found in assign_splits(objects, tmp_path / "split.csv")]
+        return [
+            found.split for found in assign_splits(objects, read_split([tmp_path / "split.csv"]))
+        ]
 
     return assign
 
@@ -35,7 +37,7 @@ def test_a_model_under_two_synsets_has_one_split(assign, id, split):
 
 def test_split_folders_do_not_part_twins():
     twins = [MeshFile("a", HASH, "", "", "", "train"), MeshFile("b", HASH, "", "", "", "test")]
-    assert [found.split for found in assign_splits(twins, None)] == ["test", "test"]
+    assert [found.split for found in assign_splits(twins, [])] == ["test", "test"]
 
 
 def test_numbered_objects_of_other_corpora_are_not_twins(assign):

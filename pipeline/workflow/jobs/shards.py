@@ -75,7 +75,7 @@ def build_object(
         "sdf": ("sdf_samples", settings.sdf),
     }[stage]
     try:
-        with opened(plan.mesh_path(found), found, settings.corpus.up) as (path, axes):
+        with opened(plan.mesh_path(found), found) as (path, axes):
             return worker.call(f"pipeline.stages:{function}", path, found[:2], axes, *options)
     except MeshError as error:
         return str(error)

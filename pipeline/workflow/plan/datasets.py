@@ -25,7 +25,7 @@ class Datasets:
             "sdf": [settings.sdf],
         }
         self.folders = {
-            stage: f"cache/{stage}-{fingerprint(VERSIONS[stage], settings.corpus.up, sections)}"
+            stage: f"cache/{stage}-{fingerprint(VERSIONS[stage], sections)}"
             for stage, sections in shaping.items()
         }
         photographs = VERSIONS["backgrounds"], study.stamps["backgrounds"], settings.views.size

@@ -9,11 +9,12 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from pipeline.corpus.contents import content_stamp
 from pipeline.corpus.corpus import Corpus
-from pipeline.corpus.files import as_text, pictures, stamp
+from pipeline.corpus.files import as_text, pictures
 from pipeline.corpus.images import ImageSet, find_image_sets
 from pipeline.corpus.sources import MeshFile
-from pipeline.corpus.taxonomy import NAMES, class_name
+from pipeline.corpus.taxonomy import class_name
 from pipeline.errors import UserError
 from pipeline.experiments.figures import Figure
 from pipeline.experiments.own import Extension, about
@@ -52,7 +53,8 @@ class Study:
         if settings.backgrounds:
             if not (photographs := pictures(settings.backgrounds)):
                 raise UserError(f"backgrounds: {settings.backgrounds} holds no pictures")
-            stamps["backgrounds"] = stamp(photographs)
+            files = (Path(photograph.path) for photograph in photographs)
+            stamps["backgrounds"] = content_stamp(settings.backgrounds, files)
         code = _find_code(settings)
         study = cls(settings, Corpus.scan(settings), find_image_sets(settings), stamps, code)
         for source in study.weights:
@@ -69,6 +71,7 @@ class Study:
             {
                 "settings": self.settings.model_dump(mode="json"),
                 "objects": self.corpus.objects,
+                "unused": self.corpus.unused,
                 "image_sets": IMAGE_SETS.dump_python(self.image_sets, mode="json"),
                 "stamps": self.stamps,
                 "code": self.code,
@@ -97,7 +100,7 @@ class Study:
             import_from(sources)
         return cls(
             Settings(**content["settings"]),
-            Corpus([MeshFile(*row) for row in content["objects"]]),
+            Corpus([MeshFile(*row) for row in content["objects"]], content.get("unused")),
             IMAGE_SETS.validate_python(content["image_sets"]),
             content["stamps"],
             code,
@@ -131,9 +134,7 @@ class Study:
     @property
     def corpus_is_aligned(self) -> bool:
         """Whether the objects of a class are known to face one way, as ShapeNet's do."""
-        return all(
-            NAMES.keys() & Path(o.path).parts[:3] for o in self.corpus.objects[:100] if o.path
-        )
+        return self.corpus.is_aligned(self.settings)
 
     def lacks_alignment_for(self, runs: Iterable[Run]) -> bool:
         """Whether any of them is object-centred, on objects that may face any way."""
@@ -155,7 +156,7 @@ def _weights_stamp(source: str) -> str:
     """A hub name stands for itself."""
     path = Path(source).expanduser()
     if path.is_file():
-        return stamp([path])
+        return content_stamp(path.absolute(), [path.absolute()])
     if source.endswith((".safetensors", ".pt", ".pth", ".bin")) or source.count("/") != 1:
         raise UserError(f"weights: {source} is neither a file nor a hub name like owner/model")
     return source

@@ -1,0 +1,125 @@
+"""Keeping the copies of one shape in one split, so that none is both trained and tested on."""
+
+import logging
+import threading
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from pathlib import Path
+
+from pipeline.corpus.memory import Reading, remembered
+from pipeline.corpus.opening import opened, reading
+from pipeline.corpus.signatures import stored_geometry
+from pipeline.corpus.sources import MeshFile
+from pipeline.corpus.splits import UNUSED, most_guarded
+from pipeline.errors import MeshError, TransientError
+from pipeline.formats.kinds import GLTF_SUFFIXES
+from pipeline.worker import Worker
+
+log = logging.getLogger(__name__)
+TOLERANCE = 1e-5
+"""Of each moment. It covers the rounding of coordinates to six decimals or to float32."""
+MOST_IMPORTS = 500
+"""Of glTF files. Importing all of Objaverse would take hours, so more are compared as stored."""
+_TIME_LIMIT = 300.0
+_CALLS_PER_CHILD = 256
+_SHOWN = 5
+
+
+def separate_copies(root: Path, objects: list[MeshFile]) -> list[MeshFile]:
+    """Move each object to the most guarded split that holds its geometry, and say so."""
+    used = [n for n, found in enumerate(objects) if found.split != UNUSED and not found.problem]
+    if len({objects[n].split for n in used}) < 2:
+        return objects
+    shapes = _shapes(root, {objects[n].geometry: objects[n] for n in used})
+    groups = defaultdict(list)
+    for n in used:
+        if shape := shapes.get(objects[n].geometry):
+            groups["the same geometry", shape].append(n)
+    if all(len({objects[n].split for n in group}) == 1 for group in groups.values()):
+        return objects
+    for n in used:  # One model under two synsets may differ a little, and still moves as one.
+        if objects[n].has_global_id:
+            groups["the same id", objects[n].id].append(n)
+
+    result, is_settled = list(objects), False
+    while not is_settled:
+        is_settled = True
+        for (reason, _), group in groups.items():
+            split = most_guarded(*(result[n].split for n in group))
+            twin = next(result[n] for n in group if result[n].split == split)
+            for n in (n for n in group if result[n].split != split):
+                note = f"moved from {objects[n].split}: {reason} as {twin.class_name}/{twin.id}"
+                result[n] = result[n]._replace(split=split, note=note)
+                is_settled = False
+    _report([found for found in result if found.note])
+    return result
+
+
+def _report(moved: list[MeshFile]) -> None:
+    lines = [f"  {o.class_name}/{o.id} is in {o.split}, {o.note}" for o in moved[:_SHOWN]]
+    log.warning(
+        "Duplicates: %d moved, so that no shape is in two splits. objects.csv lists them.\n%s",
+        len(moved),
+        "\n".join(lines),
+    )
+
+
+def _shapes(root: Path, objects: dict[str, MeshFile]) -> dict[str, str]:
+    """For each `geometry`, a key that its copies share. An unusable mesh has none."""
+
+    def hash_as_stored(geometry: str) -> Reading:
+        found = objects[geometry]
+        try:
+            with reading(root / found.path, found) as (model, finder):
+                is_file = finder.exists(model, as_folder=False)
+                return Reading(stored_geometry(model, finder) if is_file else "")
+        except MeshError:
+            return Reading("")
+
+    gltf = [key for key, found in objects.items() if found.path.lower().endswith(GLTF_SUFFIXES)]
+    stored = {}
+    if len(gltf) > MOST_IMPORTS:
+        stored = remembered(root, "Comparing glTF files", gltf, hash_as_stored)
+    moments = _moments(root, {key: found for key, found in objects.items() if key not in stored})
+    unmeasured = {key: key for key, own in moments.items() if own is None}
+    return stored | unmeasured | dict(_first_alike({k: own for k, own in moments.items() if own}))
+
+
+def _moments(root: Path, objects: dict[str, MeshFile]) -> dict[str, list[float] | None]:
+    """Measured in child processes, since a mesh may hang or crash its reader."""
+    workers: dict[int, Worker] = defaultdict(lambda: Worker(_TIME_LIMIT, _CALLS_PER_CHILD))
+
+    def measure(geometry: str) -> Reading:
+        found, worker = objects[geometry], workers[threading.get_ident()]
+        try:
+            with opened(root / found.path, found) as (path, axes):
+                return Reading(
+                    worker.call("pipeline.corpus.signatures:surface_moments", path, axes)
+                )
+        except TransientError as error:
+            log.warning("%s is compared by its bytes alone: %s", found.path, error)
+            return Reading(None, None)
+        except MeshError:
+            return Reading([])
+
+    try:
+        return remembered(root, "Comparing shapes", [*objects], measure)
+    finally:
+        for worker in list(workers.values()):
+            worker.close()
+
+
+def _first_alike(moments: dict[str, list[float]]) -> Iterator[tuple[str, str]]:
+    """Each key, with the first one whose moments all lie within the tolerance of its own."""
+    recent: deque[tuple[float, str]] = deque()
+    for total, key in sorted((sum(own), key) for key, own in moments.items()):
+        own = moments[key]
+        while recent and total - recent[0][0] > TOLERANCE * len(own):
+            recent.popleft()
+        for _, other in recent:
+            if all(abs(a - b) <= TOLERANCE for a, b in zip(own, moments[other], strict=True)):
+                yield key, other
+                break
+        else:
+            recent.append((total, key))
+            yield key, key
