@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from pipeline.geometry.scores import surface_scores as surface_scores
     from pipeline.geometry.sdf import signed_distance as signed_distance
     from pipeline.learning.dataset import ShapeDataset as ShapeDataset
-    from pipeline.learning.learner import Exposure as Exposure
+    from pipeline.learning.exposure import Exposure as Exposure
     from pipeline.learning.methods.base import FineTuning as FineTuning
     from pipeline.learning.networks.decoders import ConditionalDecoder as ConditionalDecoder
     from pipeline.learning.networks.decoders import FieldNetwork as FieldNetwork
@@ -33,7 +33,7 @@ _HOMES = {
     "Classification": "learning.tasks.images",
     "CloudField": "learning.tasks.shapes",
     "ConditionalDecoder": "learning.networks.decoders",
-    "Exposure": "learning.learner",
+    "Exposure": "learning.exposure",
     "FieldNetwork": "learning.networks.decoders",
     "FineTuning": "learning.methods.base",
     "Item": "store.objects",

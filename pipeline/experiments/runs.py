@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pipeline.experiments.schedules import Schedule
 from pipeline.settings.recipes import ClassifierRecipe, Recipe, ResNetSize
+from pipeline.settings.released import upgraded_recipe
 from pipeline.settings.schema import Settings
 
 Input = Literal["2.5d", "rgb", "points"]
@@ -120,7 +121,8 @@ class PaperRuns:
         run = self._on_objects(
             "autoencoder-vc-points", "cloud-autoencoder", self.settings.pointnet, "single"
         )
-        return replace(run, input="points", outputs=("points",))
+        recipe = run.recipe.but(scored="last")  # it has no inside to measure an IoU by
+        return replace(run, recipe=recipe, input="points", outputs=("points",))
 
     def maps(self, schedule: str, *outputs: str) -> Run:
         """U-ResNet18, with one decoder for each of depth, normals or silhouette."""
@@ -183,6 +185,15 @@ class PaperRuns:
         return Run(
             name, task, recipe, self.image_schedules[schedule], data=data, keeps_checkpoints=False
         )
+
+
+def trains_as_released(run: Run) -> bool:
+    """Whether version 0.2 made the same checkpoints for this run."""
+    recipe = run.recipe.model_dump()
+    side = recipe.get("encoder", recipe).get("input_size")
+    crops_changed = run.data != "objects" and side // 8 != 4
+    method_changed = run.method in ("icarl", "e2eil", "nearest-mean") or recipe["scored"] == "best"
+    return upgraded_recipe(recipe) == recipe and not (crops_changed or method_changed)
 
 
 def for_method(recipe: ClassifierRecipe, method: str) -> ClassifierRecipe:

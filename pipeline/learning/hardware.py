@@ -3,22 +3,22 @@
 import ctypes
 import logging
 import platform
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
+from typing import Any, Literal
 
+import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
-from torch.utils.data import DataLoader, Dataset
 
-from pipeline.errors import UserError
-from pipeline.learning.data import Sample
+from pipeline.learning.cuda import check_gpu
 from pipeline.settings.compute import ComputeSettings
 
 log = logging.getLogger(__name__)
-Batch = dict[str, torch.Tensor]
-BATCHES_PER_WORKER = 4
-"""For fewer, starting a process to load them would take longer than it saves."""
+Batch = dict[str, Any]
+"""Tensors with a row for each item. docs/extending.md lists the keys."""
+Precision = Literal["float32", "bfloat16", "float16"]
 
 
 @dataclass(frozen=True)
@@ -26,57 +26,52 @@ class Hardware:
     """The default is plain float32 on the CPU."""
 
     device: str = "cpu"
-    bfloat16: bool = False
+    precision: Precision = "float32"
     loader_workers: int = 0
-    compiles: bool = False
+    compiles: bool | Literal["auto"] = False
 
     @classmethod
     def choose(cls, compute: ComputeSettings, threads: int) -> "Hardware":
-        cuda = compute.device != "cpu" and torch.cuda.is_available()
-        if compute.device == "cuda" and not cuda:
-            raise UserError("compute.device is cuda, but torch finds no GPU")
-        if compute.precision != "auto":
-            bfloat16 = compute.precision == "bfloat16"
-        elif cuda:
-            bfloat16 = torch.cuda.is_bf16_supported(including_emulation=False)
-        else:
-            bfloat16 = torch.cpu._is_avx512_bf16_supported()
+        """Also sets the process up for that hardware."""
+        cuda = compute.device == "cuda" or (compute.device == "auto" and torch.cuda.is_available())
+        if cuda:
+            log.info("Running on %s", check_gpu())
+            torch.backends.cudnn.benchmark = True  # every step of a fit has the same shapes
+            torch.backends.cudnn.allow_tf32 = False  # it would round float32 to 11 bits
         torch.set_num_threads(threads)
         # Adam's moments decay into denormal numbers, which CPUs handle a hundred times slower.
         torch.set_flush_denormal(True)
         _keep_freed_memory()
-        # On the CPU the cores are better spent on the network than on loading.
-        workers = threads - 1 if cuda else 0
-        hardware = cls("cuda" if cuda else "cpu", bfloat16, workers, compute.compile)
+        hardware = cls(
+            "cuda" if cuda else "cpu",
+            _fastest_precision(cuda) if compute.precision == "auto" else compute.precision,
+            threads - 1 if cuda else 0,  # a CPU's cores are better spent on the network
+            compute.compile,
+        )
         log.debug("%s with %d threads", hardware, threads)
-        if cuda:
-            torch.backends.cudnn.benchmark = True  # every step of a fit has the same shapes
-            log.info("Running on %s", torch.cuda.get_device_name())
         return hardware
 
-    def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device, torch.bfloat16, enabled=self.bfloat16)
+    def autocast(self, enabled: bool = True) -> torch.autocast:
+        """Without the cache of cast weights, in which a cast under `no_grad` would linger."""
+        half = torch.float16 if self.precision == "float16" else torch.bfloat16
+        mixed = enabled and self.precision != "float32"
+        return torch.autocast(self.device, half, enabled=mixed, cache_enabled=False)
 
-    def send(self, batch: Sample | Batch) -> Batch:
+    def send(self, batch: Batch) -> Batch:
+        """The batch, with its arrays on the device."""
         return {
             name: torch.as_tensor(values).to(self.device, non_blocking=True)
+            if isinstance(values, np.ndarray | torch.Tensor)
+            else values
             for name, values in batch.items()
         }
 
-    def load(self, batches: Dataset[Sample], numbers: range) -> Iterator[Batch]:
-        """These batches, on the device. For a GPU, processes read ahead into pinned memory."""
-        loader = DataLoader(
-            _PassingErrors(batches),
-            batch_size=None,
-            sampler=numbers,
-            num_workers=min(self.loader_workers, len(numbers) // BATCHES_PER_WORKER),
-            pin_memory=self.device == "cuda",
-            generator=torch.Generator(),  # or starting it would draw from the network's
-        )
-        for batch in loader:
-            if isinstance(batch, UserError):
-                raise batch
-            yield self.send(batch)
+    def place(self, network: torch.nn.Module) -> torch.nn.Module:
+        """The network on the device, with the channels of its 2D convolutions last in memory."""
+        for weight in network.to(self.device).parameters():
+            if weight.ndim == 4:
+                weight.data = weight.data.to(memory_format=torch.channels_last)
+        return network
 
 
 def thread_pool() -> ThreadPoolExecutor:
@@ -86,22 +81,26 @@ def thread_pool() -> ThreadPoolExecutor:
     )
 
 
+@cache
+def can_compile_for_gpu() -> bool:
+    """Triton needs a recent card, a C compiler and Python's headers, which many nodes lack."""
+    try:
+        torch.compile(lambda x: x.sin() + 1)(torch.ones(8, device="cuda")).sum().item()
+    except Exception as error:  # whatever the compiler raises
+        log.info("Training without torch.compile (%s)", str(error).partition("\n")[0])
+        return False
+    return True
+
+
+def _fastest_precision(cuda: bool) -> Precision:
+    if cuda:
+        return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
+    return "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "float32"
+
+
 def _keep_freed_memory() -> None:
     """glibc hands each large tensor back to the kernel, which has to zero it for the next step."""
     if platform.libc_ver()[0] == "glibc":
         mmap_max, trim_threshold = -4, -1
         ctypes.CDLL(None).mallopt(mmap_max, 0)
         ctypes.CDLL(None).mallopt(trim_threshold, -1)
-
-
-@dataclass
-class _PassingErrors(Dataset[Sample | UserError]):
-    """A DataLoader would bury the message of an error from another process in its traceback."""
-
-    batches: Dataset[Sample]
-
-    def __getitem__(self, number: int) -> Sample | UserError:
-        try:
-            return self.batches[number]
-        except UserError as error:
-            return error

@@ -63,9 +63,8 @@ def turned(pictures: Tensor, turns: Tensor) -> Tensor:
 
 
 def cropped_and_flipped(pictures: Tensor, draws: Tensor) -> Tensor:
-    """Pad by an eighth, which is 4 of CIFAR's 32 pixels, and crop. `draws` (B, 3) are in [0, 1)."""
-    size = pictures.shape[-1]
-    pad = size // 8
+    """Pad with 4 pixels of zeros, crop, and mirror half. `draws` (B, 3) are in [0, 1)."""
+    size, pad = pictures.shape[-1], 4
     along = torch.arange(size, device=pictures.device)
     rows, columns = ((draws[:, :2, None] * (2 * pad + 1)).long() + along).unbind(1)
     columns = columns.where(draws[:, 2:] < 0.5, columns.flip(1))
@@ -77,6 +76,19 @@ def jittered(pictures: Tensor, draws: Tensor) -> Tensor:
     brightness, contrast = (1 + JITTER * (2 * draws - 1))[..., None, None, None].unbind(1)
     mean = pictures.mean((1, 2, 3), keepdim=True)
     return (brightness * (mean + contrast * (pictures - mean))).clamp(0, 1)
+
+
+def augmented_as_e2e(pictures: Tensor, draws: Tensor) -> Tensor:
+    """The authors' augmentation, after Castro et al. (2018), standardised. `draws` are (B, 6).
+
+    A third of the pictures change in brightness and a third in contrast. Half are cropped.
+    """
+    kind, amount = draws[:, 3, None, None, None], 2 * draws[:, 4, None, None, None] - 1
+    mean, _ = _imagenet_scale(pictures.device)
+    brightness, contrast = (kind < 1 / 3) * amount * 63 / 255, 1 + (kind >= 2 / 3) * amount * 0.8
+    pictures = (mean + contrast * (pictures - mean) + brightness).clamp_(0, 1)
+    offsets = draws[:, :2].where(draws[:, 5:] < 0.5, 0.5)
+    return cropped_and_flipped(standardised(pictures), torch.cat([offsets, draws[:, 2:3]], dim=1))
 
 
 def _planar(pictures: Tensor) -> Tensor:

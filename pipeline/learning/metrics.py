@@ -6,7 +6,7 @@ from torch import Tensor
 
 DEPTH_RATIO = 1.25
 NORMAL_COSINE = 0.9
-SSIM_WINDOW, SSIM_SIGMA = 11, 1.5
+SSIM_WINDOW = 7
 
 
 def depth_accuracy(predicted: Tensor, truth: Tensor, mask: Tensor) -> Tensor:
@@ -25,18 +25,15 @@ def iou(predicted: Tensor, truth: Tensor) -> Tensor:
 
 def _share(hits: Tensor, mask: Tensor) -> Tensor:
     """NaN, and so not scored, where the mask is empty."""
-    return (hits & mask).sum((1, 2, 3)) / mask.sum((1, 2, 3))
+    return (hits & mask).flatten(1).sum(1) / mask.flatten(1).sum(1)
 
 
 def scaled_ssim(first: Tensor, second: Tensor) -> Tensor:
-    """(1 + SSIM) / 2 of pictures in 0-1, with the Gaussian window of Wang et al. (2004)."""
-    size, reach = first.shape[-1], SSIM_WINDOW // 2
-    pixels = torch.arange(size, device=first.device)
-    offsets = pixels - pixels[reach : size - reach, None]
-    window = torch.exp(-0.5 * (offsets / SSIM_SIGMA) ** 2) * (offsets.abs() <= reach)
-    window /= window.sum(1, keepdim=True)
-    products = torch.stack([first, second, first * first, second * second, first * second])
-    x, y, xx, yy, xy = window @ products @ window.T
+    """(1 + SSIM) / 2 of pictures in 0-1, as scikit-image computes it by default."""
+    products = torch.cat([first, second, first * first, second * second, first * second])
+    x, y, xx, yy, xy = F.avg_pool2d(products, SSIM_WINDOW, stride=1).chunk(5)
+    unbiased = SSIM_WINDOW**2 / (SSIM_WINDOW**2 - 1)
+    covariance, variances = unbiased * (xy - x * y), unbiased * (xx - x * x + yy - y * y)
     luminance = (2 * x * y + 0.01**2) / (x * x + y * y + 0.01**2)
-    structure = (2 * (xy - x * y) + 0.03**2) / (xx - x * x + yy - y * y + 0.03**2)
+    structure = (2 * covariance + 0.03**2) / (variances + 0.03**2)
     return (1 + (luminance * structure).mean((1, 2, 3))) / 2

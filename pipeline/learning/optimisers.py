@@ -1,25 +1,39 @@
-"""Optimisers and learning rates."""
+"""Optimisers, their learning rates, and their state from one fit to the next."""
 
 import math
-from collections.abc import Iterable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.optim import Optimizer
 
-from pipeline.learning.networks.precision import lowered
+from pipeline.errors import UserError
+from pipeline.learning.hardware import Hardware
+from pipeline.learning.muon import Muon
 from pipeline.settings.recipes import Recipe
+from pipeline.settings.section import unknown
 
 WARM_UP = 0.05
 """The share of an exposure over which a decaying learning rate first rises."""
+EPSILON = 1e-8
+FIRST_SCALE, STEPS_TO_DOUBLE = 2.0**16, 1000
+"""Of the factor that keeps float16's gradients from rounding to zero."""
 
 
-def make_optimiser(recipe: Recipe, network: nn.Module) -> torch.optim.Optimizer:
-    parameters, decay = network.parameters(), recipe.weight_decay
-    if recipe.optimiser == "sgd":
-        return torch.optim.SGD(parameters, momentum=0.9, weight_decay=decay, foreach=True)
-    if recipe.optimiser == "muon":
-        return Muon(parameters, decay)
-    return torch.optim.Adam(parameters, weight_decay=decay, fused=True)
+def make_optimiser(recipe: Recipe, network: nn.Module, loss_scale: float = 1) -> Optimizer:
+    """It lists frozen parameters too, so that a state still fits after some are thawed.
+
+    To Adam, a loss that is `loss_scale` times larger is the same as a smaller epsilon.
+    """
+    parameters, decay, epsilon = network.parameters(), recipe.weight_decay, EPSILON / loss_scale
+    match recipe.optimiser:
+        case "sgd":
+            return torch.optim.SGD(parameters, momentum=0.9, weight_decay=decay, foreach=True)
+        case "muon":
+            return Muon(parameters, decay, epsilon)
+        case "adam":
+            return torch.optim.Adam(parameters, eps=epsilon, weight_decay=decay, fused=True)
+    raise UserError(unknown("optimiser", recipe.optimiser, ("adam", "sgd", "muon")))
 
 
 def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
@@ -30,67 +44,70 @@ def learning_rate(recipe: Recipe, step: int, steps: int) -> float:
     return recipe.learning_rate * rise * (1 + math.cos(math.pi * (step - 1) / steps)) / 2
 
 
-class Muon(torch.optim.Adam):
-    """Adam for vectors and thin matrices; for the others, orthogonalised momentum (Jordan, 2024).
+class Optimisation:
+    """Each fit has an optimiser of its own, which takes over the moments of the last of its kind.
 
-    Small networks learn much more per step this way. torch's own Muon takes no convolutions.
+    In float16 the loss is scaled up for the backward pass. torch's GradScaler allows one such pass
+    a step, and methods take several, so each is unscaled here as soon as it is taken.
     """
 
-    def __init__(self, parameters: Iterable[nn.Parameter], weight_decay: float) -> None:
-        matrices, others = list[nn.Parameter](), list[nn.Parameter]()
-        for p in parameters:
-            (matrices if p.ndim > 1 and min(p.flatten(1).shape) > 8 else others).append(p)
-        super().__init__(
-            [{"params": others}, {"params": matrices}], weight_decay=weight_decay, fused=True
-        )
+    def __init__(self, hardware: Hardware) -> None:
+        self.hardware = hardware
+        self.moments: dict[str, Any] = {}
+        """By the kind of optimiser."""
+        self._kind = ""
+        self._optimiser: Optimizer | None = None
+        self._scale, self._good_passes = FIRST_SCALE, 0
 
-    @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
-        rate, decay = self.param_groups[0]["lr"], self.defaults["weight_decay"]
-        by_side: dict[int, list[tuple[Tensor, Tensor]]] = {}
-        for weight in self.param_groups[1]["params"]:
-            if not self.state[weight]:  # Adam's loader expects a step count in every state
-                self.state[weight] = {"step": torch.zeros(()), "mean": torch.zeros_like(weight)}
-            gradient, weight.grad = weight.grad, None  # hidden from Adam
-            if decay:
-                gradient.add_(weight, alpha=decay)
-            mean = self.state[weight]["mean"].lerp_(gradient, 0.1)
-            # With channels last, this order of the columns needs no copy.
-            update = lowered(gradient.lerp_(mean, 0.9)).movedim(1, -1).flatten(1)
-            by_side.setdefault(min(update.shape), []).append((weight.movedim(1, -1), update))
-        for pairs in by_side.values():
-            weights, updates = zip(*pairs, strict=True)
-            for weight, update in zip(weights, _orthogonalised(updates), strict=True):
-                # This scale gives an update the size of Adam's, so one learning rate serves both.
-                scale = 0.2 * math.sqrt(max(update.shape))
-                weight.add_(update.view_as(weight), alpha=-rate * scale)
-        super().step()
+    def begin(self, recipe: Recipe, network: nn.Module, loss_scale: float) -> None:
+        self._kind, self._optimiser = recipe.optimiser, make_optimiser(recipe, network, loss_scale)
+        self._take_over_moments()
 
+    def end(self) -> None:
+        """SGD's momentum starts anew in each fit."""
+        self.moments = {k: v for k, v in self.state()["optimiser"].items() if k != "sgd"}
+        self._optimiser = None
 
-def _orthogonalised(matrices: Sequence[Tensor]) -> Sequence[Tensor]:
-    """Four Newton-Schulz steps, which take every singular value to roughly 1.
+    def set_rate(self, rate: float) -> None:
+        self.optimiser.param_groups[0]["lr"] = rate
 
-    The matrices have the same shorter side. Steps are taken on their small Gram matrices, all at
-    once, and applied two at a time: more would blow up bfloat16's rounding errors.
-    """
-    for is_first in (True, False):
-        grams = torch.stack([x.T @ x if _is_tall(x) else x @ x.T for x in matrices]).float()
-        with torch.autocast(grams.device.type, enabled=False):
-            squared_norms = grams.diagonal(0, 1, 2).sum(1)[:, None, None] + 1e-24
-            first = _newton_schulz(grams.div_(squared_norms) if is_first else grams)
-            both = _newton_schulz(first @ grams @ first) @ first
-        factors = lowered(both * squared_norms.rsqrt() if is_first else both)
-        pairs = zip(matrices, factors, strict=True)
-        matrices = [x @ factor if _is_tall(x) else factor @ x for x, factor in pairs]
-    return matrices
+    @property
+    def optimiser(self) -> Optimizer:
+        if self._optimiser is None:
+            raise UserError("update() takes a step of a fit, so call it from observe()")
+        return self._optimiser
 
+    def backward(self, loss: Tensor, network: nn.Module) -> None:
+        """In float16, a pass that overflows leaves no gradients, and lowers the scale."""
+        network.zero_grad()
+        if self.hardware.precision != "float16":
+            loss.backward()
+            return
+        (self._scale * loss).backward()
+        gradients = [p.grad for p in network.parameters() if p.grad is not None]
+        torch._foreach_div_(gradients, self._scale)
+        self._good_passes += 1
+        if not torch.nn.utils.get_total_norm(gradients).isfinite():
+            network.zero_grad()
+            self._scale, self._good_passes = self._scale / 2, 0
+        elif self._good_passes % STEPS_TO_DOUBLE == 0:
+            self._scale *= 2
 
-def _newton_schulz(grams: Tensor) -> Tensor:
-    """What one step multiplies matrices by, given their Gram matrices (B, n, n)."""
-    factors = torch.baddbmm(grams, grams, grams, beta=-4.775, alpha=2.0315)
-    factors.diagonal(0, 1, 2).add_(3.4445)
-    return factors
+    def step(self) -> None:
+        # Muon's matrix products are safe in bfloat16, but would underflow in float16.
+        with self.hardware.autocast(enabled=self.hardware.precision == "bfloat16"):
+            self.optimiser.step()
 
+    def state(self) -> dict[str, Any]:
+        current = {self._kind: self._optimiser.state_dict()["state"]} if self._optimiser else {}
+        return {"optimiser": self.moments | current, "scaling": [self._scale, self._good_passes]}
 
-def _is_tall(matrix: Tensor) -> bool:
-    return len(matrix) > matrix.shape[1]
+    def restore(self, state: dict[str, Any]) -> None:
+        self.moments = state["optimiser"] or {}
+        self._scale, self._good_passes = state["scaling"] or (FIRST_SCALE, 0)
+        if self._optimiser:
+            self._take_over_moments()
+
+    def _take_over_moments(self) -> None:
+        if moments := self.moments.get(self._kind):
+            self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.experiments.schedules import seen_by
-from pipeline.learning.course import Course
 from pipeline.learning.evaluation import score_exposure
+from pipeline.learning.trainer import Trainer
 from pipeline.settings.scoring import ScoringSettings
 from pipeline.store.curves import Plot
 from pipeline.store.objects import Item
@@ -22,17 +22,17 @@ class ScoreSheet:
         part = self._part(exposure)
         return part.exists() and read_scores(part)[0] == self.items
 
-    def add(self, course: Course) -> None:
-        """Score the course's current exposure, and plot the mean over the classes seen."""
+    def add(self, trainer: Trainer) -> None:
+        """Score the trainer's current exposure, and plot the mean over the classes seen."""
         scores, classes = (
-            score_exposure(course, self.items),
+            score_exposure(trainer, self.items),
             np.array([name for name, _ in self.items]),
         )
-        write_scores(self._part(course.number), self.items, [scores], "")
-        seen = set(seen_by(course.exposures, course.number)).intersection(classes)
+        write_scores(self._part(trainer.number), self.items, [scores], "")
+        seen = set(seen_by(trainer.exposures, trainer.number)).intersection(classes)
         for metric, values in scores.values.items() if seen else ():
             means = [values[classes == name].mean() for name in seen]
-            self.plot(f"score/{metric}", float(np.mean(means)), course.number)
+            self.plot(f"score/{metric}", float(np.mean(means)), trainer.number)
 
     def write(self, path: Path, exposures: range, scoring: ScoringSettings) -> None:
         parts = (read_scores(self._part(number), showcase=True)[1][0] for number in exposures)

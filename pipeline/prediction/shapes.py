@@ -41,7 +41,7 @@ def predict(
     run = _run_of(checkpoint, content["run"], model)
     seen = observe(Path(source), run, id, view)
     task: Any = TASKS[run.task](run, None, content["classes"], ScoringSettings.checked(**meshing))
-    network = task.network().to(memory_format=torch.channels_last).eval()
+    network = Hardware().place(task.network()).eval()
     try:
         network.load_state_dict(content["best"] or content["network"])
     except RuntimeError:
@@ -91,5 +91,5 @@ def _run_of(path: Path, described: dict[str, Any], model: str | None) -> Run:
         input=described["input"],
         outputs=tuple(described["outputs"]),
         frame=described["frame"],
-        options=Options(described.get("options", {})),
+        options=Options(described["options"]),
     )

@@ -12,10 +12,10 @@ class ComputeSettings(Section):
 
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """For torch and Cycles. `cuda` without a GPU is an error."""
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
-    """`auto` trains in bfloat16 where the hardware has it."""
-    compile: bool = False
-    """Whether `torch.compile` runs on each network. It takes a minute or more, and a compiler."""
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
+    """`auto` is bfloat16 where the hardware has it; else float16 on a GPU, and float32 on a CPU."""
+    compile: Literal["auto"] | bool = "auto"
+    """Whether networks are compiled. `auto` does so for long fits of built-in code on a GPU."""
     threads: PositiveInt = 8
     """Cores of each job that runs a network."""
     save_every: PositiveFloat = 120

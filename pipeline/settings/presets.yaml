@@ -29,6 +29,8 @@ demo:
       <<: &quick {decay: cosine, batch_size: 32, exposures_per_job: 100}
       optimiser: muon
       learning_rate: 0.003
+      scored: last
+      summed_loss: false
       near_weight: 1
       waves: 16
       width: 64
@@ -36,20 +38,22 @@ demo:
       queries: 160
     epochs: 350
     batch_size: 42
-    encoder: {input_size: 64, width: 32, blocks: [1, 1], stem: 4, grid: 8}
+    encoder: {input_size: 64, width: 32, blocks: [1, 1], stem: 4, grid: 8, initialisation: uniform}
     code: 128
     background_depth: 3.4
     turns: true
   pointnet: {<<: *field, epochs: 200, cloud: 256, code: 48}
   convnet:
-    {<<: *field, epochs: 180, cloud: 256, code: 24, width: 48, plane: 16, levels: 3, filters: 16}
+    {<<: *field, epochs: 180, cloud: 256, code: 24, width: 48, plane: 16, levels: 3, filters: 16,
+     side: 1.75, align_corners: false, initialisation: uniform}
   uresnet:
     <<: *quick
     optimiser: muon
     learning_rate: 0.005
     epochs: 80
-    encoder: {input_size: 64, width: 24, blocks: [1, 1], stem: 4, weights: null}
-  autoencoder: {<<: *quick, learning_rate: 0.005, epochs: 10}
+    encoder:
+      {input_size: 64, width: 24, blocks: [1, 1], stem: 4, initialisation: uniform, weights: null}
+  autoencoder: {<<: *quick, learning_rate: 0.005, epochs: 10, kernel: 4, augmentation: crops}
   classifier: &small_classifier
     <<: *quick
     optimiser: muon
@@ -57,7 +61,10 @@ demo:
     batch_size: 48
     epochs: 5
     gdumb_steps: 120
-    encoder: {input_size: 32, width: 16, blocks: [1, 1, 1], stem: 2, weights: null}
+    head_bias: true
+    augmentation: mild
+    encoder:
+      {input_size: 32, width: 16, blocks: [1, 1, 1], stem: 2, initialisation: uniform, weights: null}
   render_classifier: {<<: *small_classifier, epochs: 20}
   imagenet_baseline: {weights: null}
 
@@ -79,15 +86,24 @@ test:
   sdfnet:
     <<: &tiny
       {learning_rate: 0.005, decay: cosine, epochs: 12, batch_size: 8, exposures_per_job: 100}
-    encoder: &tiny_encoder {input_size: 32, width: 8, blocks: [1, 1], stem: 2, grid: 2, weights: null}
+    scored: last
+    summed_loss: false
+    encoder: &tiny_encoder
+      {input_size: 32, width: 8, blocks: [1, 1], stem: 2, grid: 2, initialisation: uniform,
+       weights: null}
     code: 16
     width: 32
     blocks: 1
     queries: 128
-  pointnet: &tiny_pointnet {<<: *tiny, cloud: 64, code: 16, width: 32, blocks: 1, queries: 128}
-  convnet: {<<: *tiny_pointnet, plane: 8, levels: 2, filters: 8}
+  pointnet: &tiny_pointnet
+    {<<: *tiny, scored: last, summed_loss: false, cloud: 64, code: 16, width: 32, blocks: 1,
+     queries: 128}
+  convnet:
+    {<<: *tiny_pointnet, plane: 8, levels: 2, filters: 8, side: 1.75, align_corners: false,
+     initialisation: uniform}
   uresnet: {<<: *tiny, encoder: *tiny_encoder}
-  autoencoder: {<<: *tiny, epochs: 2}
-  classifier: &tiny_classifier {<<: *tiny, epochs: 2, gdumb_steps: 4, encoder: *tiny_encoder}
+  autoencoder: {<<: *tiny, epochs: 2, kernel: 4, augmentation: crops}
+  classifier: &tiny_classifier
+    {<<: *tiny, epochs: 2, gdumb_steps: 4, head_bias: true, augmentation: mild, encoder: *tiny_encoder}
   render_classifier: *tiny_classifier
   imagenet_baseline: {weights: null}

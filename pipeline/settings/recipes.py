@@ -23,6 +23,8 @@ class ResNetSize(Section):
     """The usual 7 x 7 convolution and pooling, or the stride of one cheaper convolution."""
     grid: PositiveInt = 1
     """The last feature map is averaged onto this many cells a side."""
+    initialisation: Literal["kaiming", "uniform"] = "kaiming"
+    """Of random convolutions: torchvision's, or torch's own default, which is smaller."""
     weights: str | None = None
     """ImageNet weights: a Hugging Face name or a `.safetensors` file. Empty means random."""
 
@@ -35,7 +37,7 @@ class ResNetSize(Section):
         return self
 
 
-RESNET18 = ResNetSize(weights="timm/resnet18.a1_in1k")
+RESNET18 = ResNetSize(weights="timm/resnet18.tv_in1k")
 RESNET34 = ResNetSize(blocks=(3, 4, 6, 3), weights="timm/resnet34.tv_in1k")
 
 
@@ -57,7 +59,7 @@ class Recipe(Section):
     batch_size: int = Field(default=64, ge=2)
     """Items in one step."""
     scored: Literal["last", "best"] = "last"
-    """Score the weights that the next exposure starts from, or the best by validation loss."""
+    """Score the weights that the next exposure starts from, or the best on validation."""
     exposures_per_job: PositiveInt = 1
     """Consecutive exposures that share a job. It changes no result."""
 
@@ -65,6 +67,8 @@ class Recipe(Section):
 class FieldRecipe(Recipe):
     """A network that gives an SDF or an occupancy at query points."""
 
+    scored: Literal["last", "best"] = "best"
+    """Score the weights that the next exposure starts from, or the best by IoU on validation."""
     code: PositiveInt = 256
     """Length of the encoder's output."""
     width: PositiveInt = 256
@@ -75,6 +79,8 @@ class FieldRecipe(Recipe):
     """Plane waves whose sine and cosine join a query's coordinates. Small decoders gain detail."""
     near_weight: PositiveFloat = 4
     """Weight of the SDF loss within 0.01 of the surface. A large one makes small networks bloat."""
+    summed_loss: bool = True
+    """Whether Adam sees the SDF loss summed over the queries. Its epsilon then damps no layer."""
     queries: PositiveInt = 2048
     """SDF samples per object and step."""
 
@@ -112,6 +118,12 @@ class PlaneRecipe(CloudRecipe):
 
     plane: PositiveInt = 64
     """Cells a side of the xz feature plane."""
+    side: PositiveFloat = 1.1
+    """Of the plane. Points beyond it fall into its outer cells; 1.75 covers any pose."""
+    align_corners: bool = True
+    """Whether queries take the plane to end at its outer cells' centres, and not at their edges."""
+    initialisation: Literal["xavier", "uniform"] = "xavier"
+    """Of the U-Net's convolutions. `uniform` is torch's default."""
     levels: PositiveInt = 5
     """Levels of the U-Net."""
     filters: PositiveInt = 64
@@ -140,6 +152,10 @@ class AutoencoderRecipe(Recipe):
     """Side of the image, in pixels."""
     channels: PositiveInt = 16
     """Channels of every layer."""
+    kernel: Annotated[int, Field(ge=2, multiple_of=2)] = 2
+    """Side of the transposed convolutions' kernels."""
+    augmentation: Literal["none", "crops"] = "none"
+    """`crops` shifts each training image by up to 4 pixels, and mirrors half of them."""
     epochs: PositiveInt = 250
     """Passes over an exposure's training images."""
     batch_size: int = Field(default=200, ge=2)
@@ -153,6 +169,10 @@ class ClassifierRecipe(Recipe):
 
     encoder: ResNetSize = RESNET34
     """The image encoder."""
+    head_bias: bool = False
+    """Whether the last layer has a bias."""
+    augmentation: Literal["e2e", "mild"] = "e2e"
+    """Crops and mirror images; with strong changes of brightness or contrast, or slight ones."""
     optimiser: Optimiser = "sgd"
     """As for the other networks. SGD has momentum 0.9."""
     learning_rate: PositiveFloat = 0.002

@@ -9,14 +9,16 @@ from typing import Any
 import torch
 
 from pipeline.errors import UserError
+from pipeline.settings.released import upgraded_recipe
 from pipeline.store import formats
 from pipeline.store.atomic import writing
 
+VERSION = 2
 UNREADABLE = (*formats.UNREADABLE, EOFError, ValueError, pickle.UnpicklingError, zipfile.BadZipFile)
 
 
 def save_checkpoint(path: Path, content: dict[str, Any]) -> None:
-    header = {"format": "checkpoint", "version": formats.VERSIONS["checkpoint"]}
+    header = {"format": "checkpoint", "version": VERSION}
     buffer = io.BytesIO()  # torch's own writer would not say that the disk is full
     torch.save(header | content, buffer)
     with writing(path) as scratch:
@@ -33,8 +35,26 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is missing; delete its folder to train the run again") from None
     except UNREADABLE as error:
         raise formats.damaged(path, error) from None
-    formats.check_version(path, "checkpoint", content.get("format"), content.get("version"))
+    header = content.get("format"), content.get("version")
+    if header == ("checkpoint", 1):
+        return _from_version_1(content)
+    if header != ("checkpoint", VERSION):
+        formats.check_version(path, "checkpoint", *header)
     return content
+
+
+def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
+    """It held one optimiser's whole state dictionary, and recipes with fewer settings."""
+
+    def upgraded(run: dict[str, Any]) -> dict[str, Any]:
+        borrowed = run["features_of"] and upgraded(run["features_of"])
+        recipe = upgraded_recipe(run["recipe"])
+        return {"options": {}} | run | {"recipe": recipe, "features_of": borrowed}
+
+    kind, optimiser = content["run"]["recipe"]["optimiser"], content["optimiser"]
+    added = {"steps": 0, "scaling": None, "reservoir": {"offered": {}, "outputs": []}}
+    changed = {"version": VERSION, "run": upgraded(content["run"])}
+    return added | content | changed | {"optimiser": optimiser and {kind: optimiser["state"]}}
 
 
 def drop_optimiser(path: Path) -> None:

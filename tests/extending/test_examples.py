@@ -11,7 +11,7 @@ import yaml
 from pipeline import UserError
 from pipeline.geometry.camera import back_project
 from pipeline.learning.methods import METHODS
-from pipeline.workflow.jobs.training import start_course
+from pipeline.workflow.jobs.training import start_trainer
 
 ROOT = Path(__file__).parents[2]
 CONFIG = yaml.safe_load((ROOT / "examples/compare.yaml").read_bytes())
@@ -22,24 +22,24 @@ def start(plan_for, monkeypatch):
     monkeypatch.chdir(ROOT)
     plan = plan_for(**CONFIG, compute={"precision": "float32"})
 
-    def course(name, options=None, **recipe):
+    def trainer(name, options=None, **recipe):
         run = plan.runs[name]
         run = replace(
             run, recipe=run.recipe.but(**recipe), options=type(run.options)(options or {})
         )
-        return start_course(plan, plan.run_seed(run, 0), 1)
+        return start_trainer(plan, plan.run_seed(run, 0), 1)
 
-    return course
+    return trainer
 
 
 @pytest.mark.parametrize("weight", [1, 2])
 def test_replay_balances_the_classes_in_as_many_steps_as_fine_tuning(start, weight):
-    def second_exposure(course):
-        drawn, sample = [], course.task.sample
-        course.method.memory.per_class = 1
-        course.advance()
-        course.task.sample = lambda item, rng: (rng and drawn.append(item)) or sample(item, rng)
-        course.advance()
+    def second_exposure(trainer):
+        drawn, sample = [], trainer.task.sample
+        trainer.method.memory.per_class = 1
+        trainer.advance()
+        trainer.task.sample = lambda item, rng: (rng and drawn.append(item)) or sample(item, rng)
+        trainer.advance()
         return drawn
 
     replay = start("sdfnet-balanced-replay", {"weight": weight}, batch_size=4)
@@ -78,15 +78,15 @@ def test_turned_views_stay_aligned_with_their_queries(start):
 
 
 def test_the_pixel_aligned_model_learns(start):
-    course = start("sdfnet-pixel-aligned", epochs=40)
-    items = [item for name in course.exposures[0] for item in course.task.data.items(name, "train")]
+    trainer = start("sdfnet-pixel-aligned", epochs=40)
+    items = [item for name in trainer.exposures[0] for item in trainer.task.data.items(name, "train")]
 
     def loss():
-        ((_, batch),) = course.learner.batches(items)
-        return course.task.loss(course.learner.network, batch).item()
+        ((_, batch),) = trainer.batches(items)
+        return trainer.task.loss(trainer.network, batch).item()
 
     before = loss()
-    course.advance()
+    trainer.advance()
     assert loss() < before / 2
 
 

@@ -3,16 +3,26 @@ from dataclasses import replace
 import pytest
 import torch
 
-from pipeline.learning.course import Course
 from pipeline.learning.hardware import Hardware
 from pipeline.learning.tasks import TASKS
+from pipeline.learning.trainer import Trainer
 from pipeline.workflow.jobs.data import open_data
+from pipeline.workflow.plan.study import Study
+from pipeline.workflow.plan.targets import Plan
+
+
+@pytest.fixture(scope="session")
+def dataset_plan(tmp_path_factory, snakemake):
+    """The test preset's plan, with its dataset built and nothing trained."""
+    folder = tmp_path_factory.mktemp("dataset")
+    snakemake(folder, "dataset")
+    return Plan(Study.scan({"preset": "test", "results": folder / "results" / "test"}))
 
 
 @pytest.fixture
-def course_of(plan_for):
-    """A run on the test study's data. Its `trained` lists the items of each call of the loop."""
-    plan = plan_for()
+def trainer_of(dataset_plan):
+    """A run on the test study's data. Its `trained` lists the items of each fit."""
+    plan = dataset_plan
     torch.set_num_threads(1)
 
     def start(run, exposures=None, hardware=Hardware(), **recipe):  # noqa: B008
@@ -20,20 +30,20 @@ def course_of(plan_for):
         run_seed = plan.run_seed(replace(run, recipe=run.recipe.but(**recipe)), 0)
         data = open_data(plan, run_seed, keep_in_memory=True)
         task = TASKS[run.task](run_seed.run, data, run_seed.classes, plan.study.settings.scoring)
-        course = Course(task, exposures or run_seed.exposures, 0, hardware)
-        course.trained, sample, fit = [], task.sample, course.learner.fit
+        trainer = Trainer(task, exposures or run_seed.exposures, 0, hardware)
+        trainer.trained, sample, fit = [], task.sample, trainer.fit
 
         def recording_sample(item, rng):
-            if rng and course.trained:
-                course.trained[-1].add(item)
+            if rng and trainer.trained:
+                trainer.trained[-1].add(item)
             return sample(item, rng)
 
         def recording_fit(*arguments, **options):
-            course.trained.append(set())
+            trainer.trained.append(set())
             fit(*arguments, **options)
 
-        task.sample, course.learner.fit = recording_sample, recording_fit
-        return course
+        task.sample, trainer.fit = recording_sample, recording_fit
+        return trainer
 
     start.runs = plan.runs
     return start

@@ -1,5 +1,6 @@
 """What the path to a GPU needs, as far as a CPU can show it."""
 
+from contextlib import nullcontext
 from functools import partial
 from unittest.mock import Mock
 
@@ -10,7 +11,10 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from pipeline.errors import UserError
 from pipeline.learning import queries
+from pipeline.learning.data import FixedBatches
+from pipeline.learning.evaluation import score_exposure
 from pipeline.learning.hardware import Hardware
+from pipeline.learning.loading import load
 
 aten = torch.ops.aten
 
@@ -56,33 +60,37 @@ def test_the_recorder_notices_each_kind_of_wait(operation):
         *((f"classifier-single-{method}-4", {}) for method in ("bic", "e2eil", "icarl", "yass")),
     ],
 )
-def test_no_step_but_a_fits_first_waits_for_the_device(course_of, run, recipe):
-    course = course_of(run, epochs=1, min_steps=2, **recipe)
-    step, optimisers, waits = course.learner.step, [], Waits()
+def test_no_step_but_a_fits_first_waits_for_the_device(trainer_of, run, recipe):
+    trainer = trainer_of(run, epochs=1, min_steps=2, **recipe)
+    observe, optimisers, waits = trainer.method.observe, [], Waits()
 
-    def watched(optimiser, *arguments):
-        optimisers.append(optimiser)
-        if optimisers.count(optimiser) == 1:
-            return step(optimiser, *arguments)
-        with waits:
-            return step(optimiser, *arguments)
+    def watched(batch, loss):
+        optimisers.append(trainer.optimisation.optimiser)
+        with waits if optimisers.count(optimisers[-1]) > 1 else nullcontext():
+            return observe(batch, loss)
 
-    course.learner.step = watched
-    course.advance()
-    course.advance()
+    def prepare(loaded, prepare=trainer.prepare):
+        with waits if optimisers else nullcontext():
+            return prepare(loaded)
+
+    trainer.method.observe, trainer.prepare = watched, prepare
+    trainer.advance()
+    trainer.advance()
     assert len(optimisers) >= 4
     assert not waits.found
 
 
 @pytest.mark.parametrize("run", ["sdfnet-vc-2.5d-single", "convoccnet-vc-points-single"])
-def test_objects_meshed_together_and_scored_in_threads_score_as_alone(course_of, monkeypatch, run):
-    course = course_of(run, epochs=30)
-    course.advance()
-    items = [item for name in course.exposures[0] for item in course.task.data.items(name, "train")]
-    alone = course.score(items).values
+def test_objects_meshed_together_and_scored_in_threads_score_as_alone(trainer_of, monkeypatch, run):
+    trainer = trainer_of(run, epochs=150, learning_rate=0.01)
+    trainer.advance()
+    items = [
+        item for name in trainer.exposures[0] for item in trainer.task.data.items(name, "train")
+    ]
+    alone = score_exposure(trainer, items).values
     monkeypatch.setitem(queries.OBJECTS_AT_ONCE, "cpu", 4)
     monkeypatch.setattr(torch, "get_num_threads", lambda: 3)
-    together = course.score(items).values
+    together = score_exposure(trainer, items).values
     assert len(set(alone["fscore@10"])) > 3
     for metric, values in alone.items():
         np.testing.assert_allclose(together[metric], values, atol=0.03)
@@ -102,22 +110,35 @@ def test_each_field_is_asked_at_its_own_points_with_little_padding(monkeypatch):
 
 
 def test_an_error_in_a_loading_process_keeps_its_one_line():
-    class Damaged(torch.utils.data.Dataset):
-        def __getitem__(self, number):
+    def sample(item, rng):
+        if item == 5:
             raise UserError("a.h5 is damaged")
+        return {"x": np.zeros(1)}
 
     with pytest.raises(UserError, match=r"^a\.h5 is damaged$"):
-        list(Hardware(loader_workers=1).load(Damaged(), range(8)))
+        list(load(FixedBatches(sample, range(8), 1), Hardware(loader_workers=1)))
 
 
-def test_a_compiled_network_is_one_graph_and_learns_the_same(course_of, monkeypatch):
+def test_loading_processes_give_every_batch_whole_whatever_its_shape():
+    def sample(item, rng):
+        return {"same": np.full((5, 3), item, "f2"), "grows": np.full(item // 20, item, "u1")}
+
+    batches = FixedBatches(sample, range(61), 2)
+    alone, helped = (list(load(batches, Hardware(loader_workers=n), start=3)) for n in (0, 2))
+    assert [batch["items"] for batch in helped[-2:]] == [[58, 59], [60]]
+    torch.testing.assert_close(alone, helped, atol=0, rtol=0)
+
+
+def test_a_compiled_network_is_one_graph_and_learns_the_same(trainer_of, monkeypatch):
     traced = partial(torch.compile, backend="aot_eager", fullgraph=True)  # needs no C++ compiler
     monkeypatch.setattr(torch, "compile", Mock(side_effect=traced))
     plain, compiled = (
-        course_of("sdfnet-vc-2.5d-single", hardware=Hardware(compiles=c), optimiser="sgd", epochs=3)
+        trainer_of(
+            "sdfnet-vc-2.5d-single", hardware=Hardware(compiles=c), optimiser="sgd", epochs=3
+        )
         for c in (False, True)
     )
-    for course in (plain, compiled):
-        course.advance()
+    for trainer in (plain, compiled):
+        trainer.advance()
     torch.compile.assert_called_once()
-    torch.testing.assert_close(*(c.learner.network.state_dict() for c in (plain, compiled)))
+    torch.testing.assert_close(*(c.network.state_dict() for c in (plain, compiled)))

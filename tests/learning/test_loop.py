@@ -9,26 +9,27 @@ from hypothesis import strategies as st
 from pipeline.errors import UserError
 from pipeline.learning.data import TrainingBatches
 from pipeline.learning.hardware import Hardware
+from pipeline.learning.loading import stacked
 from pipeline.settings.compute import ComputeSettings
 from pipeline.store.checkpoints import load_checkpoint
 
 SDFNET = "sdfnet-vc-2.5d-single"
 
 
-def weights(course):
-    return torch.cat([p.detach().flatten() for p in course.learner.network.parameters()])
+def weights(trainer):
+    return torch.cat([p.detach().flatten() for p in trainer.network.parameters()])
 
 
 def test_an_exposure_starts_from_the_last_ones_weights_and_reads_none_of_its_objects(
-    course_of, tmp_path
+    trainer_of, tmp_path
 ):
-    first = course_of(SDFNET)
+    first = trainer_of(SDFNET)
     first.advance()
     first.save(tmp_path / "1.pt")
 
-    second, starts, read = course_of(SDFNET), [], set()
+    second, starts, read = trainer_of(SDFNET), [], set()
     second.restore(tmp_path / "1.pt")
-    second.learner.network.register_forward_pre_hook(lambda *_: starts.append(weights(second)))
+    second.network.register_forward_pre_hook(lambda *_: starts.append(weights(second)))
     store_read = second.task.data.read
     second.task.data.read = lambda s, item, *rest: read.add(item) or store_read(s, item, *rest)
     second.advance()
@@ -50,12 +51,12 @@ def test_an_exposure_starts_from_the_last_ones_weights_and_reads_none_of_its_obj
         ("classifier-repeated-icarl-8", "sgd"),
     ],
 )
-def test_a_run_split_across_jobs_equals_an_unbroken_one(course_of, tmp_path, run, optimiser):
-    unbroken = course_of(run, optimiser=optimiser)
+def test_a_run_split_across_jobs_equals_an_unbroken_one(trainer_of, tmp_path, run, optimiser):
+    unbroken = trainer_of(run, optimiser=optimiser)
     unbroken.save(tmp_path / "state.pt")
     for _ in unbroken.exposures:
         unbroken.advance()
-        job = course_of(run, optimiser=optimiser)
+        job = trainer_of(run, optimiser=optimiser)
         job.restore(tmp_path / "state.pt")
         job.advance()
         job.save(tmp_path / "state.pt")
@@ -64,19 +65,19 @@ def test_a_run_split_across_jobs_equals_an_unbroken_one(course_of, tmp_path, run
     assert job.method.carried == unbroken.method.carried
 
 
-def test_adams_state_is_carried_and_the_checkpoint_describes_itself(course_of, tmp_path):
-    course = course_of(SDFNET, epochs=3)
-    course.advance()
-    course.advance()
-    course.save(tmp_path / "2.pt")
+def test_adams_state_is_carried_and_the_checkpoint_describes_itself(trainer_of, tmp_path):
+    trainer = trainer_of(SDFNET, epochs=3)
+    trainer.advance()
+    trainer.advance()
+    trainer.save(tmp_path / "2.pt")
     checkpoint = load_checkpoint(tmp_path / "2.pt")
-    assert checkpoint["optimiser"]["state"][0]["step"] == 6
+    assert checkpoint["optimiser"]["adam"][0]["step"] == 6
     assert checkpoint["run"]["recipe"]["encoder"]["input_size"] == 32
     assert (checkpoint["run"]["input"], checkpoint["exposure"]) == ("2.5d", 2)
 
 
-def test_loader_workers_change_no_weight(course_of):
-    alone, helped = course_of(SDFNET), course_of(SDFNET, hardware=Hardware(loader_workers=2))
+def test_loader_workers_change_no_weight(trainer_of):
+    alone, helped = trainer_of(SDFNET), trainer_of(SDFNET, hardware=Hardware(loader_workers=2))
     alone.advance()
     helped.advance()
     assert torch.equal(weights(alone), weights(helped))
@@ -88,7 +89,7 @@ def test_an_epoch_shows_each_item_once_in_batches_of_at_least_two(count, batch_s
         return {"item": np.array(item), "draw": np.array(rng.random())}
 
     batches = TrainingBatches(sample, range(count), 0, batch_size=batch_size, epochs=epochs)
-    loaded = [batches[step] for step in range(len(batches))]
+    loaded = [stacked(batches[step]) for step in range(len(batches))]
     shown = np.concatenate([batch["item"] for batch in loaded])
     assert Counter(shown[: count * epochs]) == dict.fromkeys(range(count), epochs)
     assert len(shown) < count * epochs + batch_size
@@ -96,28 +97,27 @@ def test_an_epoch_shows_each_item_once_in_batches_of_at_least_two(count, batch_s
     assert len({draw for batch in loaded for draw in batch["draw"]}) == len(shown)
 
 
-def test_the_best_weights_are_scored_and_the_last_are_trained_on(course_of):
-    last, best = course_of(SDFNET, epochs=5), course_of(SDFNET, epochs=5, scored="best")
-    validated, penalties, loss = [], [3, 2, 1, 2, 3], best.task.loss
+def test_the_best_weights_are_scored_and_the_last_are_trained_on(trainer_of):
+    last, best = trainer_of(SDFNET, epochs=45), trainer_of(SDFNET, epochs=45, scored="best")
+    validated, scores = [], {10: 0.1, 20: 0.2, 30: 0.3, 40: 0.3, 45: 0.2}
 
-    def lowest_at_the_third_validation(network, batch):
-        if network.training:
-            return loss(network, batch)
+    def highest_at_the_third_validation(network, batch):
+        assert not network.training
         validated.append(weights(best))
-        return loss(network, batch) + penalties.pop(0)
+        return scores.pop(best.steps)
 
-    best.task.loss = lowest_at_the_third_validation
+    best.task.validation_score = highest_at_the_third_validation
     last.advance()
     best.advance()
-    with best.learner.as_scored():
+    with best.as_scored():
         assert torch.equal(weights(best), validated[2])
     assert torch.equal(weights(best), weights(last))
     assert not torch.equal(weights(best), validated[2])
 
 
-def test_a_diverged_run_stops(course_of):
+def test_a_diverged_run_stops(trainer_of):
     with pytest.raises(UserError, match=r"The loss became (nan|inf) \(exposure 1"):
-        course_of(SDFNET, optimiser="sgd", learning_rate=1e30).advance()
+        trainer_of(SDFNET, optimiser="sgd", learning_rate=1e30).advance()
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a GPU")

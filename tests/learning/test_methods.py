@@ -7,6 +7,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pipeline.learning.evaluation import score_exposure
 from pipeline.learning.memory import Memory, at_random, by_herding
 from pipeline.learning.methods.distillation import distillation_loss
 from pipeline.store.objects import Item
@@ -17,12 +18,12 @@ WITH_MEMORY = ["exemplars", "yass", "icarl", "e2eil", "bic", "gdumb"]
 
 
 @pytest.fixture
-def classifier(course_of):
+def classifier(trainer_of):
     """Each class has 9 training images."""
 
     def start(method, exposures, exemplars=8, **recipe):
-        run = course_of.runs["classifier-single-fine-tuning"]
-        return course_of(replace(run, method=method, exemplars=exemplars), exposures, **recipe)
+        run = trainer_of.runs["classifier-single-fine-tuning"]
+        return trainer_of(replace(run, method=method, exemplars=exemplars), exposures, **recipe)
 
     return start
 
@@ -49,26 +50,26 @@ def flat(network):
     ],
 )
 def test_which_ids_the_third_exposure_trains_on(classifier, method, expected):
-    course = classifier(method, ONE_BY_ONE)
-    course.advance()
-    course.advance()
-    allowed = {*course.method.memory.items(), *course.task.data.items("table", "train")}
-    course.trained.clear()
-    course.advance()
-    assert [counts(items) for items in course.trained] == expected
-    assert set.union(*course.trained) <= allowed
+    trainer = classifier(method, ONE_BY_ONE)
+    trainer.advance()
+    trainer.advance()
+    allowed = {*trainer.method.memory.items(), *trainer.task.data.items("table", "train")}
+    trainer.trained.clear()
+    trainer.advance()
+    assert [counts(items) for items in trainer.trained] == expected
+    assert set.union(*trainer.trained) <= allowed
 
 
 @pytest.mark.parametrize("exposures", [ONE_BY_ONE, IN_PAIRS], ids=["repeated", "pairs"])
 @pytest.mark.parametrize("method", WITH_MEMORY)
 def test_a_method_keeps_its_budget_and_knows_old_classes(classifier, method, exposures):
-    course = classifier(method, exposures, exemplars=20, epochs=40, learning_rate=0.01)
+    trainer = classifier(method, exposures, exemplars=20, epochs=40, learning_rate=0.01)
     for _ in exposures:
-        course.advance()
-        remembered = course.method.memory.items()
+        trainer.advance()
+        remembered = trainer.method.memory.items()
         assert len(set(remembered)) == len(remembered) <= 20
     old = [item for item in remembered if item.class_name not in exposures[-1]]
-    assert course.score(old).values["accuracy"].mean() > 0.3
+    assert score_exposure(trainer, old).values["accuracy"].mean() > 0.3
 
 
 def test_yass_gives_spare_slots_to_the_earliest_classes():
@@ -90,10 +91,10 @@ def test_a_filled_memory_is_always_full_and_even(capacity, classes):
 
 
 def test_yass_weights_by_hand(classifier):
-    course = classifier("yass", IN_PAIRS)
+    trainer = classifier("yass", IN_PAIRS)
     items = [Item("car", "")] * 8 + [Item("table", "")] * 2
     weights = dict(
-        zip(course.task.labels, course.method.class_weights(items).tolist(), strict=True)
+        zip(trainer.task.labels, trainer.method.class_weights(items).tolist(), strict=True)
     )
     assert weights == {"airplane": 0, "car": 0.25, "chair": 0, "table": 1}
 
@@ -109,10 +110,10 @@ def test_herding_follows_the_definition():
 
 
 @pytest.mark.parametrize("method", ["gdumb", "gsmart"])
-def test_gdumb_restarts_from_random_weights_and_gsmart_does_not(course_of, method):
-    course = course_of(f"sdfnet-vc-2.5d-core-{method}")
-    course.advance()
-    learned, starts, loss = flat(course.learner.network), [], course.task.loss
+def test_gdumb_restarts_from_random_weights_and_gsmart_does_not(trainer_of, method):
+    trainer = trainer_of(f"sdfnet-vc-2.5d-core-{method}")
+    trainer.advance()
+    learned, starts, loss = flat(trainer.network), [], trainer.task.loss
     zero_at_birth = []
 
     def recording_loss(network, batch):
@@ -120,11 +121,11 @@ def test_gdumb_restarts_from_random_weights_and_gsmart_does_not(course_of, metho
         zero_at_birth.append(not network.decoder.modulation.weight.any())
         return loss(network, batch)
 
-    course.task.loss = recording_loss
-    course.advance()
+    trainer.task.loss = recording_loss
+    trainer.advance()
     assert torch.equal(starts[0], learned) == (method == "gsmart")
     assert zero_at_birth[0] == (method == "gdumb")
-    assert course.trained[1] == set(course.method.memory.items())
+    assert trainer.trained[1] == set(trainer.method.memory.items())
 
 
 @pytest.mark.parametrize("exposures", [ONE_BY_ONE, IN_PAIRS], ids=["one old", "two old"])
@@ -132,19 +133,19 @@ def test_gdumb_restarts_from_random_weights_and_gsmart_does_not(course_of, metho
 def test_distillation_reaches_the_gradient(classifier, method, exposures):
     """With all else equal, another teacher must lead to other weights."""
     honest, again, misled = (classifier(method, exposures) for _ in range(3))
-    snapshot = misled.learner.snapshot
+    snapshot = misled.snapshot
 
     def other_teacher():
         teacher = snapshot()
         teacher.head.weight.neg_()
         return teacher
 
-    misled.learner.snapshot = other_teacher
-    for course in (honest, again, misled):
-        course.advance()
-        course.advance()
-    assert torch.equal(flat(again.learner.network), flat(honest.learner.network))
-    assert not torch.allclose(flat(misled.learner.network), flat(honest.learner.network), atol=1e-4)
+    misled.snapshot = other_teacher
+    for trainer in (honest, again, misled):
+        trainer.advance()
+        trainer.advance()
+    assert torch.equal(flat(again.network), flat(honest.network))
+    assert not torch.allclose(flat(misled.network), flat(honest.network), atol=1e-4)
 
 
 def test_the_distillation_gradient_by_hand():
@@ -154,48 +155,46 @@ def test_the_distillation_gradient_by_hand():
 
 
 def test_a_first_exposure_of_one_class_still_learns(classifier):
-    course = classifier("fine-tuning", ONE_BY_ONE, weight_decay=0)
-    before = course.learner.network.head.weight.clone()
-    course.advance()
-    changed = (course.learner.network.head.weight != before).any(1)
-    assert changed.tolist() == [name == "car" for name in course.task.labels]
+    trainer = classifier("fine-tuning", ONE_BY_ONE, weight_decay=0)
+    before = trainer.network.head.weight.clone()
+    trainer.advance()
+    changed = (trainer.network.head.weight != before).any(1)
+    assert changed.tolist() == [name == "car" for name in trainer.task.labels]
 
 
 def test_bic_corrects_only_the_newest_classes_logits(classifier):
-    course = classifier("bic", IN_PAIRS, epochs=10)
-    course.advance()
-    course.advance()
-    items = course.task.data.items("car", "test")
+    trainer = classifier("bic", IN_PAIRS, epochs=10)
+    trainer.advance()
+    trainer.advance()
+    items = trainer.task.data.items("car", "test")
     raw, corrected = (
-        course.learner.apply(f, items) for f in (course.learner.network, course.method.predictor())
+        trainer.apply(f, items) for f in (trainer.network, trainer.method.predictor())
     )
-    old, new = (course.task.mask(classes) for classes in IN_PAIRS)
-    scale, shift = course.method.carried["line"]
+    old, new = (trainer.task.mask(classes) for classes in IN_PAIRS)
+    scale, shift = trainer.method.carried["line"]
     assert (scale, shift) != (1, 0)
     assert torch.equal(corrected[:, old], raw[:, old])
     torch.testing.assert_close(corrected[:, new], scale * raw[:, new] + shift)
 
 
 def test_bic_never_holds_out_all_of_a_class(classifier):
-    course = classifier("bic", IN_PAIRS, exemplars=2)
-    course.advance()
-    course.advance()
-    assert counts(course.trained[1]) == {"car": 1, "chair": 1, "table": 8, "airplane": 8}
+    trainer = classifier("bic", IN_PAIRS, exemplars=2)
+    trainer.advance()
+    trainer.advance()
+    assert counts(trainer.trained[1]) == {"car": 1, "chair": 1, "table": 8, "airplane": 8}
 
 
-def test_proxy_features_never_see_a_label(course_of):
-    proxy = course_of("nearest-mean-shape")
-    learner = course_of(proxy.task.run.features_of)
-    ((_, batch),) = learner.learner.batches(
-        learner.task.data.items(learner.exposures[0][0], "train")
-    )
-    assert set(batch) == {"rgba", "background", "input", "pose", "points", "sdf"}
+def test_proxy_features_never_see_a_label(trainer_of):
+    proxy = trainer_of("nearest-mean-shape")
+    lender = trainer_of(proxy.task.run.features_of)
+    ((_, batch),) = lender.batches(lender.task.data.items(lender.exposures[0][0], "train"))
+    assert set(batch) == {"rgba", "background", "input", "pose", "points", "sdf", "items"}
 
-    before = {name: value.clone() for name, value in proxy.learner.network.state_dict().items()}
+    before = {name: value.clone() for name, value in proxy.network.state_dict().items()}
     for _ in proxy.exposures:
         proxy.advance()
     exemplars = proxy.method.memory.items()
-    proxy.score(exemplars)
+    score_exposure(proxy, exemplars)
     assert proxy.trained == []
     assert counts(exemplars) == dict.fromkeys(proxy.task.labels, 2)
-    torch.testing.assert_close(proxy.learner.network.state_dict(), before, atol=0, rtol=0)
+    torch.testing.assert_close(proxy.network.state_dict(), before, atol=0, rtol=0)

@@ -36,7 +36,7 @@ def test_ssim_is_scikit_images():
     rng = np.random.default_rng(0)
     first = rng.random((3, 3, 32, 32))
     second = (first + rng.normal(size=first.shape) * [[[[0.02]]], [[[0.2]]], [[[2]]]]).clip(0, 1)
-    options = {"gaussian_weights": True, "use_sample_covariance": False, "data_range": 1}
+    options = {"data_range": 1}
     expected = [
         (1 + structural_similarity(a, b, channel_axis=0, **options)) / 2
         for a, b in zip(first, second, strict=True)

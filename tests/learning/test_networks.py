@@ -5,11 +5,11 @@ from torch import nn
 
 from pipeline.errors import UserError
 from pipeline.experiments.runs import PaperRuns
-from pipeline.learning.networks.clouds import PLANE_SIDE, PlaneEncoder, PointNet
+from pipeline.learning.muon import Muon
+from pipeline.learning.networks.clouds import PlaneEncoder, PointNet
 from pipeline.learning.networks.decoders import ConditionalDecoder, PlaneDecoder
 from pipeline.learning.networks.norms import ConditionalNormReLU
 from pipeline.learning.networks.resnet import ResNet
-from pipeline.learning.optimisers import Muon
 from pipeline.learning.tasks import TASKS
 from pipeline.settings.load import load_settings
 from pipeline.settings.recipes import FieldRecipe, PlaneRecipe, ResNetSize
@@ -51,7 +51,7 @@ def test_paper_networks_from_a_cloud():
     assert conv.encoder.cells == 64
     assert [level[0].out_channels for level in conv.encoder.unet.down] == [64, 128, 256, 512, 1024]
     assert (conv.encoder.unet.down[0][0].in_channels, len(conv.decoder.blocks)) == (512, 5)
-    assert PLANE_SIDE >= 3**0.5
+    assert conv.encoder.side == conv.decoder.side == 1.1
 
     autoencoder = built(PAPER.cloud_autoencoder())
     assert [rows for rows, _ in shapes(autoencoder.decoder, nn.Linear)] == [512, 1024, 1024, 6144]
@@ -114,11 +114,11 @@ def test_pointnet_ignores_the_order_of_points():
 
 
 def test_a_query_finds_the_cell_that_its_neighbours_were_pooled_into():
-    recipe = PlaneRecipe(code=4, width=4, blocks=1, plane=8, levels=1)
-    encoder, decoder = PlaneEncoder(recipe), PlaneDecoder(recipe, PLANE_SIDE)
+    recipe = PlaneRecipe(code=4, width=4, blocks=1, plane=8, levels=1, align_corners=False)
+    encoder, decoder = PlaneEncoder(recipe), PlaneDecoder(recipe)
     encoder.unet, found = nn.Identity(), []
     decoder.conditions[0].register_forward_pre_hook(lambda module, inputs: found.append(inputs[0]))
-    x, z = PLANE_SIDE * 2.5 / 8, -PLANE_SIDE * 0.5 / 8
+    x, z = recipe.side * 2.5 / 8, -recipe.side * 0.5 / 8
     plane = encoder(torch.tensor([[[x, 0.3, z]]]))
     decoder(plane, torch.tensor([[[x, -0.2, z], [z, 0.3, x]]]))
     torch.testing.assert_close(found[0][0, 0], plane.sum((2, 3))[0])

@@ -8,8 +8,9 @@ from scipy.spatial import KDTree
 from pipeline.geometry.camera import back_project
 from pipeline.learning import inputs
 from pipeline.learning.data import stack
+from pipeline.learning.evaluation import score_exposure
+from pipeline.learning.exposure import Exposure
 from pipeline.learning.hardware import Hardware
-from pipeline.learning.learner import Exposure
 from pipeline.learning.methods import METHODS
 from pipeline.learning.tasks import TASKS
 from pipeline.learning.tasks.shapes import TURNS
@@ -31,16 +32,16 @@ OVERFITS = {
 }
 
 
-def test_every_task_is_overfitted_here_and_every_method_is_used(course_of):
-    assert {course_of.runs[name].task for name in OVERFITS} == set(TASKS)
-    assert {run.method for run in course_of.runs.values()} == set(METHODS)
+def test_every_task_is_overfitted_here_and_every_method_is_used(trainer_of):
+    assert {trainer_of.runs[name].task for name in OVERFITS} == set(TASKS)
+    assert {run.method for run in trainer_of.runs.values()} == set(METHODS)
 
 
 @pytest.mark.parametrize("run", OVERFITS)
-def test_a_task_overfits_two_samples(course_of, run):
+def test_a_task_overfits_two_samples(trainer_of, run):
     rate = 0.003 if run == "autoencoder-images-single" else 0.01  # it has no batch norm
-    course = course_of(run, epochs=300, learning_rate=rate)
-    task, (metric, least) = course.task, OVERFITS[run]
+    trainer = trainer_of(run, epochs=300, learning_rate=rate)
+    task, (metric, least) = trainer.task, OVERFITS[run]
     task.scoring = task.scoring.but(resolution=16)
     classes = ("airplane", "car") if "car" in task.labels else tuple(task.labels)
     items = [task.data.items(name, "train")[0] for name in classes]
@@ -50,34 +51,37 @@ def test_a_task_overfits_two_samples(course_of, run):
             fixed[item] |= {name: task.data.read("sdf", item, name) for name in ("points", "sdf")}
     task.sample = lambda item, rng: fixed[item]
 
-    before = course.score(items).values[metric].mean()
-    exposure = Exposure(1, classes, classes, items)
-    course.learner.begin(exposure)
-    course.method.learn(exposure)
-    after = course.score(items).values[metric].mean()
+    before = score_exposure(trainer, items).values[metric].mean()
+    trainer.exposures, exposure = (classes,), Exposure(1, classes, classes, items)
+    trainer.teach(exposure)
+    after = score_exposure(trainer, items).values[metric].mean()
     assert before < least <= after
 
 
 @pytest.mark.parametrize("run", OVERFITS)
-def test_a_task_trains_in_mixed_precision(course_of, run):
-    exact, mixed = (course_of(run, hardware=Hardware(bfloat16=b), epochs=2) for b in (False, True))
-    for course in (exact, mixed):
-        course.advance()
-    for a, b in zip(*(c.learner.network.parameters() for c in (exact, mixed)), strict=True):
+def test_a_task_trains_in_mixed_precision(trainer_of, run):
+    exact, mixed = (
+        trainer_of(run, hardware=Hardware(precision=p), epochs=2) for p in ("float32", "bfloat16")
+    )
+    for trainer in (exact, mixed):
+        trainer.advance()
+    for a, b in zip(*(c.network.parameters() for c in (exact, mixed)), strict=True):
         assert b.dtype == torch.float32
         torch.testing.assert_close(a, b, atol=0.05, rtol=0)
 
 
-def test_the_stored_view_lies_on_the_targets_surface(course_of):
+def test_the_stored_view_lies_on_the_targets_surface(trainer_of):
     """From the files on disk, through turns and mirrors, to the tensors that the loss compares."""
-    course = course_of("sdfnet-vc-2.5d-single", queries=1024, turns=True)
-    data = course.task.data
-    items = [item for name in course.task.labels for item in data.items(name, "train")]
+    trainer = trainer_of("sdfnet-vc-2.5d-single", queries=1024, turns=True)
+    data = trainer.task.data
+    items = [item for name in trainer.task.labels for item in data.items(name, "train")]
     rng = np.random.default_rng(0)
-    batch = course.task.prepare(Hardware().send(stack([course.task.sample(i, rng) for i in items])))
+    batch = trainer.task.prepare(
+        Hardware().send(stack([trainer.task.sample(i, rng) for i in items]))
+    )
     for row, item in enumerate(items):
         seen, pose = batch["input"][row].permute(1, 2, 0).numpy(), batch["pose"][row].numpy()
-        depth = np.where(seen[..., 3] < 0, seen[..., 3] + course.task.recipe.background_depth, 0)
+        depth = np.where(seen[..., 3] < 0, seen[..., 3] + trainer.task.recipe.background_depth, 0)
         surface = KDTree(data.read("sdf", item, "surface_points") @ pose.T)
         distances, nearest = surface.query(back_project(depth)[depth > 0])
         assert np.median(distances) < 0.025
@@ -87,18 +91,18 @@ def test_the_stored_view_lies_on_the_targets_surface(course_of):
         assert np.abs(gaps).mean() < 0.015
 
 
-def test_object_centred_targets_are_not_turned(course_of):
-    course = course_of("sdfnet-oc-2.5d-single")
-    item = course.task.data.items("chair", "train")[0]
-    ((_, batch),) = course.learner.batches([item])
+def test_object_centred_targets_are_not_turned(trainer_of):
+    trainer = trainer_of("sdfnet-oc-2.5d-single")
+    item = trainer.task.data.items("chair", "train")[0]
+    ((_, batch),) = trainer.batches([item])
     np.testing.assert_array_equal(
-        batch["points"][0], course.task.data.read("sdf", item, "points")[:128]
+        batch["points"][0], trainer.task.data.read("sdf", item, "points")[:128]
     )
 
 
-def test_field_losses_by_hand(course_of):
+def test_field_losses_by_hand(trainer_of):
     batch = {"input": None, "points": None, "sdf": torch.tensor([[0.002, -0.01, 0.5]])}
-    sdfnet, occnet = (course_of(f"{model}-vc-2.5d-single").task for model in ("sdfnet", "occnet"))
+    sdfnet, occnet = (trainer_of(f"{model}-vc-2.5d-single").task for model in ("sdfnet", "occnet"))
     assert sdfnet.loss(lambda *_: torch.zeros(1, 3), batch) == pytest.approx(
         (0.008 + 0.04 + 0.5) / 3
     )
@@ -116,7 +120,7 @@ def test_a_render_is_laid_over_its_background():
 
 def test_crop_and_flip_by_hand():
     picture = torch.arange(1.0, 65).view(1, 1, 8, 8)
-    moved = inputs.cropped_and_flipped(picture, torch.tensor([[0.0, 0.99, 0.9]]))
+    moved = inputs.cropped_and_flipped(picture, torch.tensor([[3.5 / 9, 5.5 / 9, 0.9]]))
     assert moved[0, 0, :2].tolist() == [[0] * 8, [0, 8, 7, 6, 5, 4, 3, 2]]
     assert torch.equal(
         inputs.cropped_and_flipped(picture, torch.tensor([[0.5, 0.5, 0.1]])), picture

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from pipeline.learning.exposure import Exposure
 from pipeline.learning.hardware import Batch
-from pipeline.learning.learner import Exposure
 from pipeline.learning.memory import at_random, by_class
 from pipeline.learning.methods.base import FineTuning
 from pipeline.learning.methods.distillation import TEMPERATURE, columns, distillation_loss

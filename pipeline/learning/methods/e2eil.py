@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
+from pipeline.learning.exposure import Exposure
 from pipeline.learning.hardware import Batch
-from pipeline.learning.learner import Exposure
 from pipeline.learning.methods.base import FineTuning
 from pipeline.learning.methods.distillation import columns, distillation_loss
 from pipeline.learning.tasks.base import Loss

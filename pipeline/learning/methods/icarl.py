@@ -4,10 +4,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from pipeline.learning.exposure import Exposure
 from pipeline.learning.hardware import Batch
-from pipeline.learning.learner import Exposure
 from pipeline.learning.methods.distillation import columns
 from pipeline.learning.methods.nearest_mean import NearestMean
+from pipeline.store.objects import Item
 
 
 class ICaRL(NearestMean):
@@ -23,9 +24,15 @@ class ICaRL(NearestMean):
             if exposure.old:
                 targets = torch.cat([teacher(batch["input"])[:, old].sigmoid(), targets], dim=1)
             logits = network(batch["input"])[:, seen]
-            return F.binary_cross_entropy_with_logits(logits, targets, reduction="sum") / len(
-                logits
-            )
+            return F.binary_cross_entropy_with_logits(logits, targets)
 
         self.learner.fit(self.with_exemplars(exposure), loss)
         self.remember(exposure)
+
+    def summands(self, exemplars: list[Item]) -> Tensor:
+        """The unit features of each exemplar and of its mirror image."""
+        encoder = self.learner.network.get_submodule("encoder")
+        return self.learner.apply(
+            lambda images: F.normalize(encoder(images)) + F.normalize(encoder(images.flip(-1))),
+            exemplars,
+        )

@@ -4,9 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from pipeline.learning.learner import Exposure
+from pipeline.learning.exposure import Exposure
 from pipeline.learning.methods.base import FineTuning
 from pipeline.learning.tasks.base import Predictor
+from pipeline.store.objects import Item
 
 
 class NearestMean(FineTuning):
@@ -22,10 +23,14 @@ class NearestMean(FineTuning):
         if not labels:  # before the first exposure, no class is nearer than another
             return lambda images: images.new_zeros(len(images), len(self.task.labels))
         members = F.one_hot(torch.tensor(labels, device=device), len(self.task.labels)).float()
-        means = F.normalize(members.T @ F.normalize(self.learner.features(exemplars)))
+        means = F.normalize(members.T @ self.summands(exemplars))
         unknown = members.sum(0) == 0
 
         def cosines(images: Tensor) -> Tensor:
             return (F.normalize(encoder(images)) @ means.T).masked_fill(unknown, -torch.inf)
 
         return cosines
+
+    def summands(self, exemplars: list[Item]) -> Tensor:
+        """What each exemplar adds to the mean of its class."""
+        return self.learner.features(exemplars)

@@ -1,6 +1,6 @@
 """Methods that add a random memory and nothing else. They serve any task."""
 
-from pipeline.learning.learner import Exposure
+from pipeline.learning.exposure import Exposure
 from pipeline.learning.methods.base import FineTuning
 
 

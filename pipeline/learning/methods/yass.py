@@ -5,8 +5,8 @@ from collections import Counter
 import torch
 from torch import Tensor, nn
 
+from pipeline.learning.exposure import Exposure
 from pipeline.learning.hardware import Batch
-from pipeline.learning.learner import Exposure
 from pipeline.learning.methods.base import FineTuning
 from pipeline.store.objects import Item
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from pipeline.learning.networks.precision import ExactLinear
+from pipeline.learning.networks.precision import Float32Linear
 from pipeline.learning.networks.resnet import ResNet
 
 
@@ -12,10 +12,12 @@ class Classifier(nn.Module):
 
     seen: Tensor
 
-    def __init__(self, encoder: ResNet, classes: int) -> None:
+    def __init__(self, encoder: ResNet, classes: int, *, bias: bool = True) -> None:
         super().__init__()
         self.encoder = encoder
-        self.head = ExactLinear(encoder.features, classes)
+        self.head = Float32Linear(encoder.features, classes, bias=bias)
+        if encoder.size.initialisation == "kaiming":
+            nn.init.kaiming_normal_(self.head.weight, nonlinearity="linear")
         self.register_buffer("seen", torch.ones(classes, dtype=torch.bool))
 
     def forward(self, images: Tensor) -> Tensor:

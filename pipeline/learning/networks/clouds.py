@@ -1,17 +1,16 @@
 """Encoders of point clouds, and the point-cloud autoencoder."""
 
 from collections.abc import Callable
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 
 from pipeline.learning.networks.decoders import ResidualMLP
-from pipeline.learning.networks.precision import ExactLinear, lowered
+from pipeline.learning.networks.precision import Float32Linear, to_autocast_type
+from pipeline.learning.networks.recomputation import recomputed_if_large
 from pipeline.learning.networks.unets import UNet
 from pipeline.settings.recipes import CloudRecipe, PlaneRecipe
-
-PLANE_SIDE = 1.75
-"""The plane covers a unit cube in any pose, whose diagonal is 1.732."""
 
 
 class PointNet(nn.Module):
@@ -19,15 +18,19 @@ class PointNet(nn.Module):
 
     def __init__(self, width: int, blocks: int) -> None:
         super().__init__()
-        self.lift = ExactLinear(3, 2 * width)
+        self.lift = Float32Linear(3, 2 * width)
         self.blocks = nn.ModuleList(ResidualMLP(2 * width, width) for _ in range(blocks))
         self.out = nn.Linear(width, width)
 
     def per_point(self, cloud: Tensor, pool: Callable[[Tensor], Tensor]) -> Tensor:
         """(B, N, width). `pool` gives each point the maximum over its neighbourhood."""
-        x = self.blocks[0](lowered(self.lift(cloud)))
+
+        def with_pooled(block: nn.Module, x: Tensor) -> Tensor:
+            return block(torch.cat([x, pool(x)], dim=-1))
+
+        x = recomputed_if_large(self.blocks[0], to_autocast_type(self.lift(cloud)))
         for block in self.blocks[1:]:
-            x = block(torch.cat([x, pool(x)], dim=-1))
+            x = recomputed_if_large(partial(with_pooled, block), x)
         return x
 
     def forward(self, cloud: Tensor) -> Tensor:
@@ -40,12 +43,13 @@ class PlaneEncoder(nn.Module):
 
     def __init__(self, recipe: PlaneRecipe) -> None:
         super().__init__()
-        self.cells = recipe.plane
+        self.cells, self.side = recipe.plane, recipe.side
         self.pointnet = PointNet(recipe.code, recipe.blocks)
-        self.unet = UNet(recipe.code, recipe.filters, recipe.levels)
+        xavier = recipe.initialisation == "xavier"
+        self.unet = UNet(recipe.code, recipe.filters, recipe.levels, xavier=xavier)
 
     def forward(self, cloud: Tensor) -> Tensor:
-        xz = ((cloud[..., ::2] / PLANE_SIDE + 0.5) * self.cells).long().clamp(0, self.cells - 1)
+        xz = ((cloud[..., ::2] / self.side + 0.5) * self.cells).long().clamp(0, self.cells - 1)
         cell = (xz[..., 1] * self.cells + xz[..., 0])[..., None]
 
         def per_cell(x: Tensor, reduction: str) -> Tensor:
@@ -70,7 +74,7 @@ class CloudAutoencoder(nn.Module):
             *(nn.Linear(recipe.code, width), nn.ReLU()),
             *(nn.Linear(width, 2 * width), nn.ReLU()),
             *(nn.Linear(2 * width, 2 * width), nn.ReLU()),
-            ExactLinear(2 * width, 3 * recipe.cloud),
+            Float32Linear(2 * width, 3 * recipe.cloud),
         )
 
     def forward(self, cloud: Tensor) -> Tensor:

@@ -5,14 +5,15 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pipeline.learning.networks.norms import ConditionalNormReLU
-from pipeline.learning.networks.precision import ExactLinear, lowered
-from pipeline.settings.recipes import FieldRecipe
+from pipeline.learning.networks.precision import Float32Linear, to_autocast_type
+from pipeline.learning.networks.recomputation import recomputed_if_large
+from pipeline.settings.recipes import FieldRecipe, PlaneRecipe
 
 FREQUENCY = 5.0
 """The spread of the waves' frequencies, in radians per unit of length (Tancik et al., 2020)."""
 
 
-class Lift(nn.Module):
+class FourierFeatures(nn.Module):
     """Points (..., 3) to features: linear in their coordinates and in `waves` fixed plane waves."""
 
     frequencies: Tensor
@@ -20,12 +21,14 @@ class Lift(nn.Module):
     def __init__(self, width: int, waves: int) -> None:
         super().__init__()
         self.register_buffer("frequencies", FREQUENCY * torch.randn(3, waves))
-        self.linear = ExactLinear(3 + 2 * waves, width)
+        self.linear = Float32Linear(3 + 2 * waves, width)
 
     def forward(self, points: Tensor) -> Tensor:
         with torch.autocast(points.device.type, enabled=False):
             phases = points @ self.frequencies
-        return lowered(self.linear(torch.cat([points, phases.sin() / 4, phases.cos() / 4], dim=-1)))
+        return to_autocast_type(
+            self.linear(torch.cat([points, phases.sin() / 4, phases.cos() / 4], dim=-1))
+        )
 
 
 class ConditionalDecoder(nn.Module):
@@ -34,12 +37,12 @@ class ConditionalDecoder(nn.Module):
     def __init__(self, recipe: FieldRecipe) -> None:
         super().__init__()
         code, width, blocks = recipe.code, recipe.width, recipe.blocks
-        self.lift = Lift(width, recipe.waves)
+        self.lift = FourierFeatures(width, recipe.waves)
         self.norms = nn.ModuleList(ConditionalNormReLU(width) for _ in range(2 * blocks + 1))
         # Batch norm would cancel these layers' biases.
         self.layers = nn.ModuleList(nn.Linear(width, width, bias=False) for _ in range(2 * blocks))
         self.modulation = nn.Linear(code, 2 * width * len(self.norms))
-        self.out = ExactLinear(width, 1)
+        self.out = Float32Linear(width, 1)
         for start_at_zero in (self.modulation, *self.layers[1::2]):
             for parameter in start_at_zero.parameters():
                 nn.init.zeros_(parameter)
@@ -72,23 +75,25 @@ class ResidualMLP(nn.Module):
 class PlaneDecoder(nn.Module):
     """ConvOccNet's decoder: each query looks up its own features on the xz plane."""
 
-    def __init__(self, recipe: FieldRecipe, side: float) -> None:
+    def __init__(self, recipe: PlaneRecipe) -> None:
         super().__init__()
         code, width, blocks = recipe.code, recipe.width, recipe.blocks
-        self.side = side
-        self.lift = Lift(width, recipe.waves)
+        self.side, self.align_corners = recipe.side, recipe.align_corners
+        self.lift = FourierFeatures(width, recipe.waves)
         self.conditions = nn.ModuleList(nn.Linear(code, width) for _ in range(blocks))
         self.blocks = nn.ModuleList(ResidualMLP(width, width) for _ in range(blocks))
-        self.out = ExactLinear(width, 1)
+        self.out = Float32Linear(width, 1)
 
     def forward(self, plane: Tensor, points: Tensor) -> Tensor:
         """Planes (B, code, z, x) and points (B, N, 3) to values (B, N)."""
         where = points[:, None, :, ::2] * (2 / self.side)
-        local = F.grid_sample(plane.float(), where, padding_mode="border", align_corners=False)
-        local = lowered(local.squeeze(2).transpose(1, 2)).contiguous()
+        local = F.grid_sample(
+            plane.float(), where, padding_mode="border", align_corners=self.align_corners
+        )
+        local = to_autocast_type(local.squeeze(2).transpose(1, 2)).contiguous()
         x = self.lift(points)
         for condition, block in zip(self.conditions, self.blocks, strict=True):
-            x = block(x + condition(local))
+            x = recomputed_if_large(block, x + condition(local))
         return self.out(x.relu()).squeeze(-1)
 
 

@@ -7,19 +7,19 @@ import torch
 from torch import Tensor, nn
 
 
-class ExactLinear(nn.Linear):
+class Float32Linear(nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
         with torch.autocast(input.device.type, enabled=False):
             return super().forward(input.float())
 
 
-class ExactConv(nn.Conv2d):
+class Float32Conv(nn.Conv2d):
     def forward(self, input: Tensor) -> Tensor:
         with torch.autocast(input.device.type, enabled=False):
             return super().forward(input.float())
 
 
-def lowered(features: Tensor) -> Tensor:
+def to_autocast_type(features: Tensor) -> Tensor:
     """A first layer's output in the precision of the layers that follow."""
     device = features.device.type
     if torch.is_autocast_enabled(device):

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pipeline.errors import UserError
-from pipeline.learning.networks.precision import ExactConv, lowered
+from pipeline.learning.networks.precision import Float32Conv, to_autocast_type
 from pipeline.settings.recipes import ResNetSize
 
 
@@ -37,7 +37,7 @@ class ResNet(nn.Module):
         self.pools = size.stem == "imagenet"
         stride = 2 if self.pools else int(size.stem)
         kernel = 7 if self.pools else max(3, (stride + 1) | 1)
-        self.conv1 = ExactConv(channels, size.width, kernel, stride, kernel // 2, bias=False)
+        self.conv1 = Float32Conv(channels, size.width, kernel, stride, kernel // 2, bias=False)
         self.bn1 = nn.BatchNorm2d(size.width)
         self.widths = [size.width] + [size.width * 2**stage for stage in range(len(size.blocks))]
         for stage, blocks in enumerate(size.blocks, 1):
@@ -46,11 +46,16 @@ class ResNet(nn.Module):
             rest = (BasicBlock(width, width) for _ in range(blocks - 1))
             self.add_module(f"layer{stage}", nn.Sequential(first, *rest))
         self.features = self.widths[-1] * size.grid**2
+        if size.initialisation == "kaiming":
+            for layer in self.modules():
+                # The authors put a new first layer into torchvision's network for other inputs.
+                if isinstance(layer, nn.Conv2d) and (channels == 3 or layer is not self.conv1):
+                    nn.init.kaiming_normal_(layer.weight, mode="fan_out", nonlinearity="relu")
 
     def pyramid(self, images: Tensor) -> list[Tensor]:
         """The stem's feature map and each stage's, with `widths` channels."""
         images = images.contiguous(memory_format=torch.channels_last)
-        maps = [self.bn1(lowered(self.conv1(images))).relu_()]
+        maps = [self.bn1(to_autocast_type(self.conv1(images))).relu_()]
         x = F.max_pool2d(maps[0], 3, 2, 1) if self.pools else maps[0]
         for stage in range(1, len(self.widths)):
             x = self.get_submodule(f"layer{stage}")(x)

@@ -7,14 +7,14 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pipeline.learning.networks.precision import ExactConv, lowered
+from pipeline.learning.networks.precision import Float32Conv, to_autocast_type
 from pipeline.learning.networks.resnet import BasicBlock, ResNet
 
 
 class UNet(nn.Module):
     """Ronneberger et al. (2015), keeping the size and the channels of its input."""
 
-    def __init__(self, channels: int, filters: int, levels: int) -> None:
+    def __init__(self, channels: int, filters: int, levels: int, *, xavier: bool) -> None:
         super().__init__()
         widths = [filters * 2**level for level in range(levels)]
         rising = list(pairwise(reversed(widths)))
@@ -22,6 +22,10 @@ class UNet(nn.Module):
         self.enlarge = nn.ModuleList(nn.ConvTranspose2d(a, b, 2, 2) for a, b in rising)
         self.up = nn.ModuleList(_two_convs(a, b) for a, b in rising)
         self.out = nn.Conv2d(filters, channels, 1)
+        for layer in self.modules() if xavier else ():
+            if isinstance(layer, nn.Conv2d) and layer.bias is not None:
+                nn.init.xavier_normal_(layer.weight)
+                nn.init.zeros_(layer.bias)
 
     def forward(self, x: Tensor) -> Tensor:
         skips = [self.down[0](x)]
@@ -63,7 +67,7 @@ class _UpDecoder(nn.Module):
         widths = encoder.widths[self.finest :][::-1]
         self.blocks = nn.ModuleList(BasicBlock(a + b, b) for a, b in pairwise(widths))
         self.enlargement = encoder.conv1.stride[0]
-        self.out = ExactConv(widths[-1], channels * self.enlargement**2, 3, padding=1)
+        self.out = Float32Conv(widths[-1], channels * self.enlargement**2, 3, padding=1)
 
     def forward(self, pyramid: list[Tensor], size: int) -> Tensor:
         x, *skips = pyramid[self.finest :][::-1]
@@ -75,18 +79,19 @@ class _UpDecoder(nn.Module):
 class ConvAutoencoder(nn.Module):
     """Four convolutions with pooling, and four transposed ones. Pixels are on the scale 0-1."""
 
-    def __init__(self, channels: int) -> None:
+    def __init__(self, channels: int, kernel: int) -> None:
         super().__init__()
-        self.first = ExactConv(3, channels, 3, padding=1)
+        doubling = kernel, 2, kernel // 2 - 1
+        self.first = Float32Conv(3, channels, 3, padding=1)
         self.down = nn.ModuleList(nn.Conv2d(channels, channels, 3, padding=1) for _ in range(3))
-        self.up = nn.ModuleList(nn.ConvTranspose2d(channels, channels, 4, 2, 1) for _ in range(3))
-        self.last = nn.ConvTranspose2d(channels, 3, 4, 2, 1)
+        self.up = nn.ModuleList(nn.ConvTranspose2d(channels, channels, *doubling) for _ in range(3))
+        self.last = nn.ConvTranspose2d(channels, 3, *doubling)
 
     def forward(self, images: Tensor) -> Tensor:
-        x = F.max_pool2d(lowered(self.first(images - 0.5)).relu_(), 2)
+        x = F.max_pool2d(to_autocast_type(self.first(images - 0.5)).relu_(), 2)
         for down in self.down:
             x = F.max_pool2d(down(x).relu_(), 2)
         for up in self.up:
             x = up(x).relu_()
         with torch.autocast(x.device.type, enabled=False):
-            return self.last(x.float()) + 0.5  # a sigmoid would get stuck on black pictures
+            return self.last(x.float()) + 0.5  # a last ReLU could die on black pictures

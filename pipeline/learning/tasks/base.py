@@ -36,6 +36,8 @@ class Task(ABC):
 
     scores_future_classes = True
     """Whether a score on a class that has not been taught yet means anything."""
+    loss_scale = 1.0
+    """Adam and Muon behave as if the loss were this many times larger."""
 
     def __init__(
         self,
@@ -72,6 +74,10 @@ class Task(ABC):
         self, predictor: Predictor, batch: Batch, items: Sequence[Item], final: bool
     ) -> BatchScores:
         """Score a prepared batch. `final` says that this is the run's last exposure."""
+
+    def validation_score(self, network: nn.Module, batch: Batch) -> Tensor:
+        """What `scored: best` chooses by: a mean over the batch, of which more is better."""
+        return -self.loss(network, batch)
 
     def announce(self, network: nn.Module, seen: Sequence[str]) -> None:  # noqa: B027
         """Hear which classes have been taught, those of the coming exposure included."""

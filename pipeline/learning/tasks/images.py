@@ -23,30 +23,29 @@ class ImageTask(Task):
     """Reads a picture and, in training, the random draws that will augment it."""
 
     def sample(self, item: Item, rng: Rng) -> Sample:
-        sample = self.data.picture(item, rng)
-        return sample | {"draws": rng.random(5, dtype=np.float32)} if rng else sample
-
-    def pictures(self, batch: Batch, size: int) -> Tensor:
-        pictures = inputs.picture(batch, size)
-        if "draws" in batch:
-            return inputs.cropped_and_flipped(pictures, batch["draws"][:, :3])
-        return pictures
+        sample, count = self.data.picture(item, rng), 5
+        if getattr(self.recipe, "augmentation", None) == "e2e":
+            count += 1
+        return sample | {"draws": rng.random(count, dtype=np.float32)} if rng else sample
 
 
 class ImageAutoencoding(ImageTask):
     def network(self) -> nn.Module:
-        return ConvAutoencoder(self.recipe.channels)
+        return ConvAutoencoder(self.recipe.channels, self.recipe.kernel)
 
     def prepare(self, batch: Batch) -> Batch:
-        return {"input": self.pictures(batch, self.recipe.input_size)}
+        pictures = inputs.picture(batch, self.recipe.input_size)
+        if "draws" in batch and self.recipe.augmentation == "crops":
+            pictures = inputs.cropped_and_flipped(pictures, batch["draws"][:, :3])
+        return {"input": pictures, "target": pictures}
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
-        return F.mse_loss(network(batch["input"]), batch["input"])
+        return F.mse_loss(network(batch["input"]), batch["target"])
 
     def score(
         self, predictor: Predictor, batch: Batch, items: Sequence[Item], final: bool
     ) -> BatchScores:
-        ssim = scaled_ssim(predictor(batch["input"]).clamp(0, 1), batch["input"])
+        ssim = scaled_ssim(predictor(batch["input"]).clamp(0, 1), batch["target"])
         return BatchScores({"ssim": ssim.cpu().numpy()})
 
 
@@ -57,7 +56,8 @@ class Classification(ImageTask):
     classes_seen = 0
 
     def network(self) -> nn.Module:
-        return Classifier(self.resnet(self.recipe.encoder), len(self.labels))
+        encoder = self.resnet(self.recipe.encoder)
+        return Classifier(encoder, len(self.labels), bias=self.recipe.head_bias)
 
     def announce(self, network: Any, seen: Sequence[str]) -> None:
         self.classes_seen = len(seen)
@@ -73,10 +73,15 @@ class Classification(ImageTask):
         return super().sample(item, rng) | {"label": np.array(self.labels[item.class_name])}
 
     def prepare(self, batch: Batch) -> Batch:
-        pictures = self.pictures(batch, self.recipe.encoder.input_size)
-        if "draws" in batch:
-            pictures = inputs.jittered(pictures, batch["draws"][:, 3:])
-        return {"input": inputs.standardised(pictures), "label": batch["label"]}
+        pictures, draws = inputs.picture(batch, self.recipe.encoder.input_size), batch.get("draws")
+        if draws is None:
+            pictures = inputs.standardised(pictures)
+        elif self.recipe.augmentation == "e2e":
+            pictures = inputs.augmented_as_e2e(pictures, draws)
+        else:
+            pictures = inputs.cropped_and_flipped(pictures, draws[:, :3])
+            pictures = inputs.standardised(inputs.jittered(pictures, draws[:, 3:]))
+        return {"input": pictures, "label": batch["label"]}
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
         return self.cross_entropy(network(batch["input"]), batch["label"])
@@ -99,8 +104,8 @@ class FrozenFeatures(Classification):
     """Classification on an encoder that another run trained, or on ImageNet's (section 7)."""
 
     def network(self) -> nn.Module:
-        if learner := self.run.features_of:
-            return ViewField(learner, None, (), self.scoring, self.imagenet_weights).network()
+        if trained := self.run.features_of:
+            return ViewField(trained, None, (), self.scoring, self.imagenet_weights).network()
         return super().network()
 
     def announce(self, network: Any, seen: Sequence[str]) -> None:

@@ -17,11 +17,11 @@ from pipeline.geometry.conventions import SURFACE_LEVEL
 from pipeline.learning import inputs
 from pipeline.learning.data import Rng, Sample
 from pipeline.learning.hardware import Batch, thread_pool
-from pipeline.learning.networks.clouds import PLANE_SIDE, CloudAutoencoder, PlaneEncoder, PointNet
+from pipeline.learning.metrics import iou
+from pipeline.learning.networks.clouds import CloudAutoencoder, PlaneEncoder, PointNet
 from pipeline.learning.networks.decoders import ConditionalDecoder, FieldNetwork, PlaneDecoder
 from pipeline.learning.queries import OBJECTS_AT_ONCE, field_values
 from pipeline.learning.tasks.base import BatchScores, Predictor, Task
-from pipeline.seeding import generator
 from pipeline.store.objects import Item
 
 NEAR_SURFACE = 0.01
@@ -69,24 +69,9 @@ class ShapeTask(Task):
     def score(
         self, predictor: Predictor, batch: Batch, items: Sequence[Item], final: bool
     ) -> BatchScores:
-        from pipeline.geometry.scores import score_prediction  # training jobs never need it
+        from pipeline.analysis.shapes import score_shape  # training jobs never need it
 
-        def score(item: Item, pose: np.ndarray, shape: Any) -> dict[str, float]:
-            points, normals = (
-                self.data.read("sdf", item, name).astype("f4") @ pose.T
-                for name in ("surface_points", "surface_normals")
-            )
-            return score_prediction(
-                shape,
-                points,
-                normals,
-                generator("score", *item),
-                samples=self.scoring.samples,
-                thresholds=self.scoring.thresholds,
-                scaling=self.scoring.scaling,
-                full=final or self.scoring.chamfer == "always",
-            )
-
+        score = partial(score_shape, self.data, self.scoring, final)
         predictions = list(self.shapes(predictor, batch["input"]))
         with thread_pool() as pool:
             rows = list(pool.map(score, items, batch["pose"].cpu().numpy(), predictions))
@@ -106,6 +91,10 @@ class FieldTask(ShapeTask):
     def occupancy(self) -> bool:
         return self.run.outputs == ("occupancy",)
 
+    @property
+    def loss_scale(self) -> float:  # type: ignore[override]
+        return self.recipe.queries if self.recipe.summed_loss and not self.occupancy else 1
+
     def sample(self, item: Item, rng: Rng) -> Sample:
         part = self.data.window(item, "sdf", self.recipe.queries, rng)
         targets = {name: self.data.read("sdf", item, name, part) for name in ("points", "sdf")}
@@ -120,6 +109,12 @@ class FieldTask(ShapeTask):
             return F.binary_cross_entropy_with_logits(predicted, (sdf <= SURFACE_LEVEL).float())
         weights = torch.where(sdf.abs() <= NEAR_SURFACE, self.recipe.near_weight, 1.0)
         return (weights * (predicted - sdf).abs()).mean()
+
+    def validation_score(self, network: nn.Module, batch: Batch) -> Tensor:
+        """The mean IoU of the predicted and the true inside, over each object's queries."""
+        predicted = network(batch["input"], batch["points"])
+        inside = predicted >= 0 if self.occupancy else predicted <= SURFACE_LEVEL
+        return iou(inside, batch["sdf"] <= SURFACE_LEVEL).nan_to_num().mean()
 
     def shapes(self, network: Predictor, inputs: Tensor) -> Iterator[Any]:
         from pipeline.geometry.mise import extract_meshes
@@ -176,7 +171,7 @@ class PlaneField(FieldTask):
 
     def network(self) -> nn.Module:
         recipe = self.recipe
-        decoder = PlaneDecoder(recipe, PLANE_SIDE)
+        decoder = PlaneDecoder(recipe)
         return FieldNetwork(PlaneEncoder(recipe), decoder)
 
 

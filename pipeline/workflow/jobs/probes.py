@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from pipeline.analysis.features import ACTIVE, class_probe, rbf_cka, visual_feature_probe
-from pipeline.learning.course import Course
+from pipeline.learning.trainer import Trainer
 from pipeline.progress import progress
-from pipeline.workflow.jobs.training import borrow_weights, scored_items, start_course
+from pipeline.workflow.jobs.training import borrow_weights, scored_items, start_trainer
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.targets import Plan
 
@@ -28,13 +28,13 @@ def linear_probes(
 ) -> dict[str, float]:
     """Section 4.3: accuracy on the final shape features, on untrained ones, and on ImageNet's."""
     assert run_seed.features_of
-    course, accuracy = start_course(plan, run_seed, threads), {}
+    trainer, accuracy = start_trainer(plan, run_seed, threads), {}
     for name, exposure in (("shape", len(run_seed.exposures)), ("random", 0)):
-        borrow_weights(plan, course, run_seed.features_of, exposure)
-        accuracy[name] = class_probe(*_features(run_seed, course))
+        borrow_weights(plan, trainer, run_seed.features_of, exposure)
+        accuracy[name] = class_probe(*_features(run_seed, trainer))
     if imagenet:
         accuracy["imagenet"] = class_probe(
-            *_features(run_seed, start_course(plan, imagenet, threads))
+            *_features(run_seed, start_trainer(plan, imagenet, threads))
         )
     return accuracy
 
@@ -44,14 +44,14 @@ def feature_drift(
 ) -> dict[str, list[float]]:
     """Supplement G: three comparisons with the batch model, at exposure 0, 1, ..."""
     assert batch
-    course = start_course(plan, run_seed, threads)
-    borrow_weights(plan, course, batch, 1)
-    oracle = _features(run_seed, course)
+    trainer = start_trainer(plan, run_seed, threads)
+    borrow_weights(plan, trainer, batch, 1)
+    oracle = _features(run_seed, trainer)
     results: dict[str, list[float]] = {"cka": [], "visual_features": [], "refitted_head": []}
     exposures = range(len(run_seed.exposures) + 1)
     for exposure in progress(exposures, len(exposures), "exposures"):
-        borrow_weights(plan, course, run_seed, exposure)
-        now = _features(run_seed, course)
+        borrow_weights(plan, trainer, run_seed, exposure)
+        now = _features(run_seed, trainer)
         results["cka"].append(rbf_cka(now.test, oracle.test))
         visual = visual_feature_probe(now.train, oracle.train, now.test, oracle.test)
         results["visual_features"].append(visual)
@@ -59,13 +59,13 @@ def feature_drift(
     return results | {"present": [float((oracle.test > ACTIVE).float().mean())]}
 
 
-def _features(run_seed: RunSeed, course: Course) -> Features:
-    task, parts = course.task, []
+def _features(run_seed: RunSeed, trainer: Trainer) -> Features:
+    task, parts = trainer.task, []
     train = [
         i for name in run_seed.classes for i in task.data.items(name, "train")[:IMAGES_PER_CLASS]
     ]
-    for items in (train, scored_items(run_seed, course)):
-        features = course.learner.features(items)
+    for items in (train, scored_items(run_seed, trainer)):
+        features = trainer.features(items)
         labels = [task.labels[item.class_name] for item in items]
         parts += [features, torch.tensor(labels, device=features.device)]
     return Features(*parts)

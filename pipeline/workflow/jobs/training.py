@@ -1,17 +1,19 @@
-"""Jobs that train and score a span of one trial's exposures."""
+"""Jobs that train and score a range of exposures of one run's seed."""
 
 import logging
+import os
 from pathlib import Path
 
 from pipeline.errors import UserError
-from pipeline.learning.course import Course
 from pipeline.learning.hardware import Hardware
+from pipeline.learning.resume_points import ResumePoints
 from pipeline.learning.score_sheet import ScoreSheet
-from pipeline.learning.snapshots import Snapshots
 from pipeline.learning.tasks import TASKS
+from pipeline.learning.trainer import Trainer
 from pipeline.store.checkpoints import can_train_on, drop_optimiser, load_checkpoint
 from pipeline.store.curves import plotting
 from pipeline.store.objects import Item
+from pipeline.workflow.engine.gpus import GRANTED
 from pipeline.workflow.jobs.data import open_data
 from pipeline.workflow.jobs.lineage import inherit_checkpoints
 from pipeline.workflow.plan.run_seeds import RunSeed
@@ -23,31 +25,31 @@ log = logging.getLogger(__name__)
 
 def train(plan: Plan, output: str, threads: int) -> None:
     run_seed, exposure_range = _run_seed_and_exposure_range(plan, output)
-    course = start_course(plan, run_seed, threads)
+    trainer = start_trainer(plan, run_seed, threads)
     with resumable(plan.root, output) as folder, plotting(plan.root, run_seed.name) as plot:
-        course.learner.plot = plot
-        course.learner.snapshots = Snapshots(
+        trainer.plot = plot
+        trainer.resume_points = ResumePoints(
             folder / "fits", plan.study.settings.compute.save_every
         )
         if run_seed.run.keeps_checkpoints:
-            _train_and_save(plan, run_seed, exposure_range, course)
+            _train_and_save(plan, run_seed, exposure_range, trainer)
         else:
-            _train_and_score(plan, run_seed, exposure_range, course, folder)
+            _train_and_score(plan, run_seed, exposure_range, trainer, folder)
 
 
 def evaluate(plan: Plan, output: str, threads: int) -> None:
     run_seed, exposure_range = _run_seed_and_exposure_range(plan, output)
-    course = start_course(plan, run_seed, threads)
+    trainer = start_trainer(plan, run_seed, threads)
     with resumable(plan.root, output) as folder, plotting(plan.root, run_seed.name) as plot:
-        sheet = ScoreSheet(folder, scored_items(run_seed, course), plot)
+        sheet = ScoreSheet(folder, scored_items(run_seed, trainer), plot)
         for number in exposure_range:
             if not sheet.has(number):
-                course.restore(plan.root / run_seed.checkpoint(number))
-                sheet.add(course)
-        sheet.write(plan.root / output, exposure_range, course.task.scoring)
+                trainer.restore(plan.root / run_seed.checkpoint(number))
+                sheet.add(trainer)
+        sheet.write(plan.root / output, exposure_range, trainer.task.scoring)
 
 
-def _train_and_save(plan: Plan, run_seed: RunSeed, exposure_range: range, course: Course) -> None:
+def _train_and_save(plan: Plan, run_seed: RunSeed, exposure_range: range, trainer: Trainer) -> None:
     paths = [plan.root / run_seed.checkpoint(number) for number in range(exposure_range.stop)]
     inherit_checkpoints(plan.root, run_seed, exposure_range)
     start = next(
@@ -56,65 +58,69 @@ def _train_and_save(plan: Plan, run_seed: RunSeed, exposure_range: range, course
     while 0 < start < exposure_range.stop and not can_train_on(paths[start - 1]):
         start -= 1
     if 0 < start < exposure_range.stop:
-        course.restore(paths[start - 1])
+        trainer.restore(paths[start - 1])
     for number in range(start, exposure_range.stop):
         if number:
-            course.advance()
-        course.save(paths[number])
-        _forget_fits(course)
+            trainer.advance()
+        trainer.save(paths[number])
+        _forget_fits(trainer)
         if number and plan.study.settings.compute.checkpoints == "weights":
             drop_optimiser(paths[number - 1])
 
 
 def _train_and_score(
-    plan: Plan, run_seed: RunSeed, exposure_range: range, course: Course, folder: Path
+    plan: Plan, run_seed: RunSeed, exposure_range: range, trainer: Trainer, folder: Path
 ) -> None:
-    sheet = ScoreSheet(folder, scored_items(run_seed, course), course.learner.plot)
+    sheet = ScoreSheet(folder, scored_items(run_seed, trainer), trainer.plot)
     exposures, start = (
-        Snapshots(folder, plan.study.settings.compute.save_every),
+        ResumePoints(folder, plan.study.settings.compute.save_every),
         exposure_range.start,
     )
     if (state := exposures.load("exposure")) and sheet.has(state["exposure"]):
-        course.resume(state)
-        start = course.number + 1
+        trainer.resume(state)
+        start = trainer.number + 1
     elif start:
-        course.restore(plan.root / run_seed.checkpoint(start - 1))
+        trainer.restore(plan.root / run_seed.checkpoint(start - 1))
     for number in range(start, exposure_range.stop):
         if run_seed.features_of:
-            borrow_weights(plan, course, run_seed.features_of, number)
+            borrow_weights(plan, trainer, run_seed.features_of, number)
         if number:
-            course.advance()
+            trainer.advance()
         if not sheet.has(number):
-            sheet.add(course)
+            sheet.add(trainer)
         if exposures.due():
-            exposures.save("exposure", course.state())
-            _forget_fits(course)
-    course.save(plan.root / run_seed.checkpoint(exposure_range[-1]))
+            exposures.save("exposure", trainer.state())
+            _forget_fits(trainer)
+    trainer.save(plan.root / run_seed.checkpoint(exposure_range[-1]))
     sheet.write(
-        plan.root / run_seed.scores(exposure_range[-1]), exposure_range, course.task.scoring
+        plan.root / run_seed.scores(exposure_range[-1]), exposure_range, trainer.task.scoring
     )
 
 
-def _forget_fits(course: Course) -> None:
-    assert course.learner.snapshots
-    course.learner.snapshots.clear()
+def _forget_fits(trainer: Trainer) -> None:
+    assert trainer.resume_points
+    trainer.resume_points.clear()
 
 
-def start_course(plan: Plan, run_seed: RunSeed, threads: int) -> Course:
+def start_trainer(plan: Plan, run_seed: RunSeed, threads: int) -> Trainer:
     settings = plan.study.settings
-    hardware = Hardware.choose(settings.compute, threads)
+    # A job that holds a GPU must not train on the CPU unnoticed.
+    holds_gpu = os.environ.get(GRANTED, "0") != "0" and settings.compute.device == "auto"
+    compute = settings.compute.but(device="cuda") if holds_gpu else settings.compute
+    hardware = Hardware.choose(compute, threads)
     data = open_data(plan, run_seed, keep_in_memory=not hardware.loader_workers)
     weights = plan.root / run_seed.weights if run_seed.weights else None
     task = TASKS[run_seed.run.task](run_seed.run, data, run_seed.classes, settings.scoring, weights)
-    return Course(task, run_seed.exposures, run_seed.seed, hardware)
+    return Trainer(task, run_seed.exposures, run_seed.seed, hardware)
 
 
-def borrow_weights(plan: Plan, course: Course, learner: RunSeed, exposure: int) -> None:
-    course.learner.restore(load_checkpoint(plan.root / learner.checkpoint(exposure)))
+def borrow_weights(plan: Plan, trainer: Trainer, lender: RunSeed, exposure: int) -> None:
+    checkpoint = load_checkpoint(plan.root / lender.checkpoint(exposure))
+    trainer.load_weights(checkpoint["best"] or checkpoint["network"])
 
 
-def scored_items(run_seed: RunSeed, course: Course) -> list[Item]:
-    data, split = course.task.data, course.task.scoring.split
+def scored_items(run_seed: RunSeed, trainer: Trainer) -> list[Item]:
+    data, split = trainer.task.data, trainer.task.scoring.split
     items = []
     for name, most in run_seed.scored.items():
         found = data.items(name, split)[:most]

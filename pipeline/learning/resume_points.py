@@ -8,7 +8,7 @@ from typing import Any
 from pipeline.store.checkpoints import load_checkpoint, save_checkpoint
 
 
-class Snapshots:
+class ResumePoints:
     """Named states in one folder, of which one is due `every` seconds."""
 
     def __init__(self, folder: Path, every: float) -> None:

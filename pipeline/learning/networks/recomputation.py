@@ -1,0 +1,28 @@
+"""Trading time for memory on a small GPU."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.utils.checkpoint import checkpoint
+
+TENSORS_AT_PEAK = 128
+"""A step of the point networks holds up to 80 tensors the size of their features."""
+
+
+def recomputed_if_large(block: Callable[[Tensor], Tensor], features: Tensor) -> Tensor:
+    """`block(features)`. If the card is small for them, the backward pass computes it again.
+
+    The gradients are the same. `block` must hold no batch norm, which would count the batch twice.
+    """
+    size = features.numel() * features.element_size()
+    if features.is_cuda and features.requires_grad and TENSORS_AT_PEAK * size > gpu_memory():
+        return checkpoint(block, features, use_reentrant=False, preserve_rng_state=False)
+    return block(features)
+
+
+@torch.compiler.assume_constant_result
+def gpu_memory() -> float:
+    """The bytes that this process may use."""
+    whole = torch.cuda.get_device_properties().total_memory
+    return whole * torch.cuda.get_per_process_memory_fraction()
