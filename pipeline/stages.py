@@ -3,19 +3,22 @@
 Each imports its libraries when it is called, since a job needs only one stage's.
 """
 
+import logging
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from pipeline.blender import import_blender, require_blender
 from pipeline.corpus.views import object_poses
 from pipeline.geometry.camera import intrinsics
 from pipeline.geometry.support import support_points
-from pipeline.render.threads import start_blender_on_one_thread
 from pipeline.seeding import generator
 from pipeline.settings.corpus import CorpusSettings
 from pipeline.settings.stages import RgbSettings, SdfSettings, ViewSettings
 from pipeline.worker import Worker
+
+log = logging.getLogger(__name__)
 
 Arrays = dict[str, np.ndarray]
 Name = tuple[str, str]
@@ -27,7 +30,8 @@ def sketch_views(path: Path, name: Name, up: str, views: ViewSettings) -> Arrays
     from pipeline.render.sketch import render_sketches
 
     poses = object_poses(*name, views.count)
-    return render_sketches(load_mesh(path, up=up), poses, views.size) | {"poses": poses}
+    mesh, smooth = load_mesh(path, up=up), views.normals == "smooth"
+    return render_sketches(mesh, poses, views.size, smooth=smooth) | {"poses": poses}
 
 
 def rgb_views(
@@ -38,17 +42,32 @@ def rgb_views(
     rgb: RgbSettings,
     device: str,
     threads: int,
-) -> Arrays:
-    """This imports bpy, so call it through a Worker."""
-    if threads == 1:
-        start_blender_on_one_thread()
+) -> dict[str, Any]:
+    """`rgba` and `poses`, and a `note` if a texture is missing. Call it through a Worker."""
+    import_blender(one_thread=threads == 1)
     from pipeline.formats.mesh import load_model
     from pipeline.render.blender import render_rgb
 
     poses = object_poses(*name, views.count)
     model, rng = load_model(path, up=up), generator("rgb", *name)
     options: dict[str, Any] = dict(rgb, size=views.size, device=device, threads=threads)
-    return {"rgba": render_rgb(model, poses, rng, **options), "poses": poses}
+    arrays = {"rgba": render_rgb(model, poses, rng, **options), "poses": poses}
+    if not model.missing:
+        return arrays
+    more = f" and {len(model.missing) - 5} more" * (len(model.missing) > 5)
+    return arrays | {"note": f"missing or unreadable: {', '.join(model.missing[:5])}{more}"}
+
+
+def warm_up(rgb: RgbSettings, device: str, threads: int) -> None:
+    """For a Worker's new child. On some GPUs, the first render takes minutes to compile."""
+    import_blender(one_thread=threads == 1)
+    from pipeline.formats.model import plain_model
+    from pipeline.render.blender import choose_device, render_rgb
+
+    if choose_device(device) == "GPU":
+        triangle = plain_model(np.eye(3) / 2, np.array([[0, 1, 2]]))
+        options: dict[str, Any] = dict(rgb, size=16, device=device, threads=threads)
+        render_rgb(triangle, np.eye(3)[None], generator("rgb"), **options)
 
 
 def sdf_samples(path: Path, name: Name, up: str, sdf: SdfSettings) -> Arrays:
@@ -79,12 +98,13 @@ def render_views(
     path: Path | str, *, views: int = 25, size: int = 256, up: str = "y", seed: int = 0
 ) -> Arrays:
     """`rgba`, `depth`, `normals`, `silhouette`, `poses` and `intrinsics` for a mesh file."""
-    from pipeline.render.libraries import require_blender
-
-    require_blender()
     arguments = Path(path), ("", str(seed)), up, ViewSettings.checked(count=views, size=size)
-    sketches = sketch_views(*arguments)
+    require_blender()
     time_limit = CorpusSettings().time_limit * max(1, views * size**2 / (25 * 256**2))
-    with Worker(time_limit, restart_after=1) as worker:
-        colours = worker.call(f"{__name__}:rgb_views", *arguments, RgbSettings(), "auto", 0)
+    rendering = RgbSettings(), "auto", 0
+    with Worker(time_limit, 2, warm_up=(f"{__name__}:warm_up", *rendering)) as worker:
+        sketches = worker.call(f"{__name__}:sketch_views", *arguments)
+        colours = worker.call(f"{__name__}:rgb_views", *arguments, *rendering)
+    if note := colours.pop("note", None):
+        log.warning("%s: %s", path, note)
     return colours | sketches | {"intrinsics": intrinsics(size)}

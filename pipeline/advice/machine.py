@@ -8,8 +8,8 @@ import torch
 import trimesh
 
 from pipeline.advice.findings import Finding, Status
+from pipeline.blender import require_blender
 from pipeline.errors import UserError
-from pipeline.render.libraries import require_blender
 from pipeline.settings.stages import RgbSettings, ViewSettings
 from pipeline.worker import Worker
 from pipeline.workflow.engine.gpus import visible_gpus

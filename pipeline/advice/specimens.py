@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.advice.rates import Rates, Stopwatch
+from pipeline.blender import require_blender
 from pipeline.corpus.corpus import Corpus
 from pipeline.errors import UserError
-from pipeline.render.libraries import require_blender
 from pipeline.seeding import generator, stable_seed
 from pipeline.settings.schema import Settings
 from pipeline.store.objects import DatasetIndex, Item

@@ -75,11 +75,11 @@ class Finder:
 
     def _routes(self, folder: Path, parts: list[str]) -> Iterator[tuple[Path, list[str]]]:
         """Exporters often write a path on the author's machine, so each of its ends is tried."""
+        if not parts[0] and self.exists(whole := Path("/", *parts), as_folder=False):
+            yield whole.parent, parts[-1:]
         for first in range(len(parts)):
             if not first or ".." not in parts[first:]:
                 yield folder, parts[first:]
-        if not parts[0] and self.exists(whole := Path("/", *parts), as_folder=False):
-            yield whole.parent, parts[-1:]
         for usual in USUAL_FOLDERS:
             yield folder, [*usual.split("/"), parts[-1]]
         nearby = [*self._own_folders(folder, folder), *self._own_folders(folder / "..", folder)]

@@ -5,6 +5,7 @@ side 1.
 """
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,14 @@ import trimesh
 
 from pipeline.errors import MeshError, UserError
 from pipeline.formats import limits
+from pipeline.formats.kinds import MESH_SUFFIXES, ORIENTED_SUFFIXES
 from pipeline.formats.model import Model
 from pipeline.formats.obj import read_obj
 from pipeline.formats.off import read_off
 from pipeline.formats.ply import read_ply
 from pipeline.formats.scenes import read_scene
-from pipeline.geometry.conventions import MESH_SUFFIXES, SHAPENET_V1
+from pipeline.formats.stl import read_stl
+from pipeline.geometry.conventions import SHAPENET_V1
 
 # Height over length. Corners on one line still leave about 1e-16, from rounding.
 _THINNEST_FACE = 1e-12
@@ -27,18 +30,18 @@ _TURNS = {
     "z": ([0, 2, 1], [1, 1, -1]),
     SHAPENET_V1: ([2, 1, 0], [1, 1, -1]),
 }
-_READERS = {".obj": read_obj, ".off": read_off, ".ply": read_ply}
+_READERS = {".obj": read_obj, ".off": read_off, ".ply": read_ply, ".stl": read_stl}
 
 
 def load_mesh(
     path: str | os.PathLike[str], *, normalise: bool = True, up: str = "y"
 ) -> trimesh.Trimesh:
-    """The geometry of an OBJ, OFF, PLY, STL or GLB file, as one triangle mesh.
+    """The geometry of an OBJ, OFF, PLY, STL, glTF, FBX, USD or .blend file, as one triangle mesh.
 
     `up` is the file's up axis, "y" or "z", or "shapenet-v1" to make such a model face as it does in
-    v2. The result always has y up. It is in the normalised frame, or without `normalise` keeps the
-    file's origin and units. Zero-area faces, lines and unused vertices are dropped. Nothing is
-    merged or mended, so doubled faces stay.
+    v2. FBX, USD and .blend files state their own, and ignore it. The result always has y up. It is
+    in the normalised frame, or without `normalise` keeps the file's origin and units. Zero-area
+    faces, lines and unused vertices are dropped. Nothing is merged or mended.
 
     Raises `MeshError`, with a short reason, if the file's content cannot be used. A fault of the
     machine, which another try may not meet, stays an `OSError` or a `MemoryError`.
@@ -64,14 +67,14 @@ def _load(path: Path, *, up: str, normalise: bool, appearance: bool) -> Model:
     used[faces[kept]] = True
     vertices, faces = vertices[used], (np.cumsum(used) - 1)[faces[kept]]
 
-    order, signs = _TURNS[up]
+    order, signs = _TURNS["y" if path.suffix.lower() in ORIENTED_SUFFIXES else up]
     vertices = vertices[:, order] * signs
     if normalise:
         low, high = vertices.min(axis=0), vertices.max(axis=0)
         vertices = (vertices - (low + high) / 2) / (high - low).max()
-    return Model(
+    return replace(
+        model,
         mesh=trimesh.Trimesh(vertices, faces, process=False),
-        materials=model.materials,
         face_materials=model.face_materials[kept],
         uv=model.uv[kept],
         colours=None if model.colours is None else model.colours[kept],

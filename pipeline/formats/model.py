@@ -1,27 +1,27 @@
-"""A mesh together with how it looks."""
+"""A mesh together with how it looks. Colours are linear RGB in 0-1, and textures are sRGB."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import trimesh
 
-Colour = tuple[float, float, float]
-
-DEFAULT_COLOUR: Colour = (0.7, 0.7, 0.7)
+from pipeline.formats.colours import DEFAULT_COLOUR, Colour
 
 
 @dataclass(frozen=True, eq=False)
 class Material:
-    """The diffuse look of some faces.
+    """The base colour of some faces.
 
-    colour: (r, g, b) in 0-1, as the file gives it.
-    texture: uint8 (H, W, 4), top row first. It replaces the colour on faces that have `uv`.
-    opacity: 0-1, as the file gives it. ShapeNet holds solid parts of opacity 0.
+    texture: uint8 (H, W, 4), top row first. It shows on the faces that have `uv`.
+    tints: whether the colour multiplies the texture, as in glTF, or gives way to it, as in OBJ.
+    extension, interpolation: how the texture is looked up, in the words of Blender's image node.
     """
 
     colour: Colour = DEFAULT_COLOUR
     texture: np.ndarray | None = None
-    opacity: float = 1.0
+    tints: bool = False
+    extension: str = "REPEAT"
+    interpolation: str = "Linear"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,9 @@ class Model:
 
     face_materials: int (F,), indices into `materials`.
     uv: float32 (F, 3, 2) per corner, v up; NaN where a face has none.
-    colours: float32 (F, 3, 3) per corner, in 0-1; None where the file colours no vertex or face.
+    colours: float32 (F, 3, 3) per corner, in place of the materials' colours; None where the file
+        colours no vertex or face.
+    missing: the names of the textures and material libraries that could not be found or read.
     """
 
     mesh: trimesh.Trimesh
@@ -38,6 +40,7 @@ class Model:
     face_materials: np.ndarray
     uv: np.ndarray
     colours: np.ndarray | None = None
+    missing: tuple[str, ...] = ()
 
 
 def plain_model(vertices: np.ndarray, faces: np.ndarray) -> Model:
@@ -48,12 +51,3 @@ def plain_model(vertices: np.ndarray, faces: np.ndarray) -> Model:
         face_materials=np.zeros(len(faces), dtype=np.int64),
         uv=np.full((len(faces), 3, 2), np.nan, dtype=np.float32),
     )
-
-
-def unit_rgb(colours: np.ndarray) -> np.ndarray:
-    """float32 (N, 3) in 0-1, from RGB or RGBA rows of any type."""
-    rgb = np.nan_to_num(np.asarray(colours)[:, :3])
-    # Some scanners write 0-255 as floats, while a 0-1 file may overshoot a little.
-    is_unit = rgb.dtype.kind == "f" and rgb.max() < 2
-    scale = 1 if is_unit else 65535 if rgb.dtype == np.uint16 and rgb.max() > 255 else 255
-    return (rgb / scale).clip(0, 1).astype(np.float32)

@@ -12,9 +12,11 @@ import numpy as np
 
 from pipeline.errors import MeshError
 from pipeline.formats import limits
-from pipeline.formats.model import Model, plain_model, unit_rgb
+from pipeline.formats.colours import vertex_colours
+from pipeline.formats.model import Model, plain_model
 from pipeline.formats.mtl import read_materials
 from pipeline.formats.polygons import split_faces
+from pipeline.formats.textures import Textures
 
 _NEWLINE, _SPACE = b"\n "
 
@@ -48,17 +50,22 @@ def read_obj(path: Path, *, appearance: bool) -> Model:
         np.searchsorted(records.find(b"usemtl"), face_lines[polygons]), return_inverse=True
     )
     used_names, slots = np.unique(names[used], return_inverse=True)
-    materials = read_materials(path, records.names(b"mtllib"), list(used_names))
-    face_materials = slots[switches]
+    textures = Textures()
+    mapped = read_materials(path, records.names(b"mtllib"), list(used_names), textures)
+    materials, face_materials = [each.material for each in mapped], slots[switches]
 
     uv_corners = _from_zero(indices[:, 1], corner_lines, records.find(b"vt"))
+    uv = _corner_uv(records.arguments(b"vt"), uv_corners[triangles])
+    uv *= np.float32([each.scale for each in mapped])[face_materials, None]
+    uv += np.float32([each.offset for each in mapped])[face_materials, None]
     diffuse = np.array([material.colour for material in materials])[face_materials]
     return Model(
         mesh=plain.mesh,
         materials=materials,
         face_materials=face_materials,
-        uv=_corner_uv(records.arguments(b"vt"), uv_corners[triangles]),
+        uv=uv,
         colours=_corner_colours(columns[:, 3:], faces, diffuse),
+        missing=textures.missing,
     )
 
 
@@ -70,8 +77,7 @@ class _Records:
             raise MeshError("NUL bytes: the file is damaged or is not text")
         text = text.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
         text = text.translate(bytes.maketrans(b"\r\t", b"\n "))
-        last = text[text.rfind(b"\n") + 1 :].split()
-        if last[:1] in ([b"v"], [b"f"]) and (len(last) < 4 or last[-1].endswith((b"/", b"-"))):
+        if _is_cut_short(text[text.rfind(b"\n") + 1 :].split()):
             raise MeshError("the file is truncated")
         # A backslash continues a list of numbers. Elsewhere it may end a Windows path.
         text = re.sub(rb"\\\n(?= *[-+.\d])", b" ", text)
@@ -104,6 +110,15 @@ class _Records:
         keep = np.repeat(chosen, self._lengths)
         keep[self._starts[lines, None] + np.arange(len(keyword))] = False
         return self._bytes[keep].tobytes()
+
+
+def _is_cut_short(words: list[bytes]) -> bool:
+    """Whether a last line, which has no line break, stops in the middle of a vertex or face."""
+    if words[:1] not in ([b"v"], [b"f"]):
+        return False
+    if len(words) < 4 or words[-1].endswith(b"-"):
+        return True
+    return words[-1].endswith(b"/") and not words[-2].endswith(b"/")
 
 
 def _numbers(text: bytes, width: int) -> np.ndarray:
@@ -158,5 +173,5 @@ def _corner_colours(rgb: np.ndarray, faces: np.ndarray, diffuse: np.ndarray) -> 
     coloured = np.isfinite(rgb).all(axis=1)
     if not coloured.any():
         return None
-    own = unit_rgb(np.where(coloured[:, None], rgb, 0))
+    own = vertex_colours(np.where(coloured[:, None], rgb, 0))
     return np.where(coloured[faces, None], own[faces], diffuse[:, None]).astype(np.float32)

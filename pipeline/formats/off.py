@@ -10,8 +10,8 @@ from pipeline.formats import limits
 from pipeline.formats.model import Model, plain_model
 from pipeline.formats.polygons import split_faces
 
-# Some ModelNet files lack the line break after the keyword.
-_HEADER = re.compile(rb"\s*(?:ST)?C?N?OFF\s*(\d+)\s+(\d+)[^\r\n]*")
+# The keyword is optional, and some ModelNet files lack the line break after it.
+_HEADER = re.compile(rb"\s*(?:(?:ST)?C?N?OFF\s*)?(\d+)\s+(\d+)[^\r\n]*")
 
 
 def read_off(path: Path, *, appearance: bool) -> Model:

@@ -1,166 +1,88 @@
-"""The Polygon File Format, text or binary, with faces of any size."""
+"""The Polygon File Format, with faces of any size or triangle strips."""
 
-import re
-import struct
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.errors import MeshError
-from pipeline.formats import limits
-from pipeline.formats.model import Material, Model, plain_model, unit_rgb
+from pipeline.formats.colours import vertex_colours
+from pipeline.formats.companions import ply_textures
+from pipeline.formats.model import Material, Model, plain_model
+from pipeline.formats.ply_tables import Table, read_tables
 from pipeline.formats.polygons import split_faces
-from pipeline.formats.references import find_file, ply_textures
-from pipeline.formats.textures import read_texture
+from pipeline.formats.textures import Textures
 
-_TYPES = {
-    "char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4",
-    "float": "f4", "double": "f8",
-}  # fmt: skip
-"""The format's other names for these, such as `uint8`, are numpy's too."""
-_BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
-_RGB = ("red", "green", "blue")
-_UV_NAMES = (("texture_u", "texture_v"), ("u", "v"), ("s", "t"))
-
-
-class _Property(NamedTuple):
-    name: str
-    type: np.dtype
-    length_type: np.dtype | None
-    """Only a list has one."""
-
-
-@dataclass
-class _Element:
-    """A table. The values of a list property are joined, with each row's count in `lengths`."""
-
-    count: int
-    properties: list[_Property] = field(default_factory=list)
-    values: dict[str, np.ndarray] = field(default_factory=dict)
-    lengths: dict[str, np.ndarray] = field(default_factory=dict)
-
-    def columns(self, names: tuple[str, ...] | str) -> np.ndarray | None:
-        if all(name in self.values and name not in self.lengths for name in names):
-            return np.stack([self.values[name] for name in names], axis=1)
-        return None
+_RGB_NAMES = (
+    ("red", "green", "blue"),
+    ("diffuse_red", "diffuse_green", "diffuse_blue"),
+    ("r", "g", "b"),
+)
+_UV_NAMES = (("texture_u", "texture_v"), ("u", "v"), ("s", "t"), ("texture_s", "texture_t"))
 
 
 def read_ply(path: Path, *, appearance: bool) -> Model:
     content = path.read_bytes()
-    try:
-        vertex, face = _parse(content)
-        name = min(face.lengths, key=lambda name: not name.startswith("vertex_ind"))
-    except (ValueError, LookupError, TypeError, OverflowError, struct.error):
-        raise limits.damaged("PLY") from None
+    tables = read_tables(content)
+    vertex, face = tables.get("vertex", Table()), tables.get("face", Table())
+    if face.lengths:
+        corners, sizes = _vertex_lists(face)
+    elif (strips := tables.get("tristrips", Table())).lengths:
+        corners, sizes = _unstripped(*_vertex_lists(strips))
+    else:
+        raise MeshError("no faces")
     if (vertices := vertex.columns("xyz")) is None:
         raise MeshError("the vertices have no x, y and z")
-    vertices, corners = vertices.astype(np.float64), face.values[name].astype(np.int64)
-    triangles, polygons = split_faces(vertices, corners, face.lengths[name])
+    vertices = vertices.astype(np.float64)
+    triangles, polygons = split_faces(vertices, corners, sizes)
     faces = corners[triangles]
     model = plain_model(vertices, faces)
     if not appearance:
         return model
 
-    if (rgb := vertex.columns(_RGB)) is not None:
-        model = replace(model, colours=unit_rgb(rgb)[faces])
-    elif (rgb := face.columns(_RGB)) is not None:
-        model = replace(model, colours=unit_rgb(rgb)[polygons, None].repeat(3, axis=1))
-    tables = [uv[corners] for uv in map(vertex.columns, _UV_NAMES) if uv is not None]
-    if np.array_equal(face.lengths.get("texcoord", []), 2 * face.lengths[name]):
-        tables.insert(0, face.values["texcoord"].reshape(-1, 2))
-    files = [find_file(path.parent, name) for name in ply_textures(content)]
-    if tables and files and files[0] and (texture := read_texture(files[0])) is not None:
-        uv = tables[0][triangles].astype(np.float32)
-        return replace(model, materials=[Material(texture=texture)], uv=uv, colours=None)
-    return model
+    if (rgb := _first_of(vertex, _RGB_NAMES)) is not None:
+        model = replace(model, colours=vertex_colours(rgb)[faces])
+    elif (rgb := _first_of(face, _RGB_NAMES)) is not None:
+        model = replace(model, colours=vertex_colours(rgb)[polygons, None].repeat(3, axis=1))
+    if np.array_equal(face.lengths.get("texcoord", []), 2 * sizes):
+        uv = face.values["texcoord"].reshape(-1, 2)[triangles]
+    elif (vertex_uv := _first_of(vertex, _UV_NAMES)) is not None:
+        uv = vertex_uv[faces]
+    else:
+        return model
+    numbers = face.columns(("texnumber",))
+    chosen = model.face_materials if numbers is None else numbers[polygons, 0].astype(np.int64)
+    return _textured(replace(model, uv=uv.astype(np.float32)), path, ply_textures(content), chosen)
 
 
-def _parse(content: bytes) -> tuple[_Element, _Element]:
-    """The vertices and the faces."""
-    header, body = re.split(rb"end_header[ \t]*(?:\r\n|\n|\r)", content, maxsplit=1)
-    elements: dict[str, _Element] = {}
-    form, element = "", _Element(0)
-    for line in header.splitlines():
-        match line.decode("latin-1").split():
-            case ["format", form, *_]:
-                pass
-            case ["element", name, count]:
-                element = elements[name] = _Element(int(count))
-            case ["property", "list", length, type, name]:
-                element.properties.append(_Property(name, _dtype(type), _dtype(length)))
-            case ["property", type, name]:
-                element.properties.append(_Property(name, _dtype(type), None))
-    limits.check_face_count(elements["face"].count if "face" in elements else 0)
-    if form == "ascii":  # From here on, text is a binary file in which every number is a double.
-        body = np.array(body.split(), dtype=np.float64).tobytes()
-    position = 0
-    for element in elements.values():
-        position = _fill(element, body, position, form)
-    if body[position:] if form == "ascii" else body[position:].strip():
-        raise ValueError("there is more than the header declares")
-    return elements["vertex"], elements["face"]
+def _textured(model: Model, path: Path, names: list[bytes], chosen: np.ndarray) -> Model:
+    """`chosen` (F,) counts into `names`, as MeshLab writes them. Other faces get no texture."""
+    textures = Textures()
+    found = [textures.read(name, textures.finder.find(path.parent, name)) for name in names]
+    return replace(
+        model,
+        materials=[Material(texture=texture) for texture in (*found, None)],
+        face_materials=np.where((chosen >= 0) & (chosen < len(found)), chosen, len(found)),
+        missing=textures.missing,
+    )
 
 
-def _dtype(name: str) -> np.dtype:
-    if (type := np.dtype(_TYPES.get(name, name))).kind not in "iuf":
-        raise ValueError(name)
-    return type
+def _vertex_lists(table: Table) -> tuple[np.ndarray, np.ndarray]:
+    """All rows' indices (C,), and the number in each row."""
+    name = min(table.lengths, key=lambda name: not name.startswith("vertex_ind"))
+    return table.values[name].astype(np.int64), table.lengths[name]
 
 
-def _fill(element: _Element, body: bytes, position: int, form: str) -> int:
-    """Read the element's rows, which start at `position`. Returns where they end."""
-
-    def stored(type: np.dtype) -> np.dtype:
-        return np.dtype("f8" if form == "ascii" else _BYTE_ORDERS[form] + type.char)
-
-    def gather(type: np.dtype, offsets: np.ndarray) -> np.ndarray:
-        size = stored(type).itemsize
-        at_every_byte: np.ndarray
-        at_every_byte = np.ndarray(len(body) - size + 1, stored(type), body, strides=(1,))
-        with np.errstate(all="ignore"):  # What overflows is refused later, if it is used.
-            return at_every_byte[offsets].astype(type)
-
-    if not 0 <= element.count * len(element.properties) <= len(body):
-        raise ValueError("the rows do not fit")
-    widths = np.array([stored(p.type).itemsize for p in element.properties], dtype=np.int64)
-    heads = [None if p.length_type is None else stored(p.length_type) for p in element.properties]
-    lengths = _lengths(body, position, element.count, widths, heads)
-    sizes = lengths * widths + [0 if head is None else head.itemsize for head in heads]
-    ends = position + np.cumsum(sizes, dtype=np.int64).reshape(sizes.shape)
-    if (end := position + int(sizes.sum())) > len(body):
-        raise ValueError("the rows do not fit")
-    for column, (name, type, length_type) in enumerate(element.properties):
-        counts = lengths[:, column]
-        # A list's values lie just before its end, so they are counted back from there.
-        back = np.repeat(np.cumsum(counts), counts) - np.arange(counts.sum())
-        element.values[name] = gather(
-            type, np.repeat(ends[:, column], counts) - back * widths[column]
-        )
-        if length_type is not None:
-            element.lengths[name] = counts
-    return end
+def _unstripped(indices: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same for the triangles of strips, each of which ends with its row or at a -1."""
+    indices = np.insert(indices, np.cumsum(lengths) - lengths, -1)
+    places = np.arange(len(indices))
+    steps = places - np.maximum.accumulate(np.where(indices == -1, places, 0))
+    last = places[steps >= 3]
+    is_turned = steps[last] % 2 == 0
+    triangles = np.stack([last - 2 + is_turned, last - 1 - is_turned, last], axis=1)
+    return indices[triangles].ravel(), np.full(len(last), 3)
 
 
-def _lengths(
-    body: bytes, position: int, rows: int, widths: np.ndarray, heads: list[np.dtype | None]
-) -> np.ndarray:
-    """The number of values in each row and property. Only a walk finds where a list starts."""
-    if all(head is None for head in heads):
-        return np.ones((rows, len(heads)), dtype=np.int64)
-    readers = [
-        h if h is None else struct.Struct(h.str[0].replace("|", "=") + h.char) for h in heads
-    ]
-    steps, lengths = list(zip(readers, widths.tolist(), strict=True)), []
-    for _ in range(rows):
-        for reader, width in steps:
-            length = 1
-            if reader:
-                length = int(reader.unpack_from(body, position)[0])
-                position += reader.size
-            if not 0 <= length <= len(body):
-                raise ValueError("a list has no possible length")
-            position += length * width
-            lengths.append(length)
-    return np.array(lengths, dtype=np.int64).reshape(rows, len(heads))
+def _first_of(table: Table, spellings: tuple[tuple[str, ...], ...]) -> np.ndarray | None:
+    return next((found for found in map(table.columns, spellings) if found is not None), None)

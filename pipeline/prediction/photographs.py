@@ -1,6 +1,5 @@
 """A picture file of any size and kind, as a square view like those that networks train on."""
 
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +7,8 @@ from PIL import Image, ImageOps
 
 from pipeline.corpus.builtin.scenery import generate_background
 from pipeline.errors import UserError
-from pipeline.formats.textures import FORMATS, texture_pixels
+from pipeline.formats.limits import MAX_TEXTURE_PIXELS
+from pipeline.formats.pictures import DAMAGE, as_rgba, open_picture
 from pipeline.seeding import generator
 
 LARGEST = 2048
@@ -41,17 +41,14 @@ def any_background(size: int) -> np.ndarray:
 
 def _decoded(path: Path) -> Image.Image:
     try:
-        with (
-            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-            Image.open(path, formats=FORMATS) as opened,
-        ):
-            opened.draft(None, (LARGEST, LARGEST))
-            pixels = texture_pixels(ImageOps.exif_transpose(opened))
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError, UserError) as error:
+        with open_picture(path) as picture:
+            picture.draft(None, (LARGEST, LARGEST))
+            if picture.width * picture.height > MAX_TEXTURE_PIXELS:
+                raise ValueError(f"the limit is {MAX_TEXTURE_PIXELS:,} pixels")
+            ImageOps.exif_transpose(picture, in_place=True)
+            return as_rgba(picture)
+    except (*DAMAGE, Image.DecompressionBombError) as error:
         raise UserError(f"{path} cannot be read as a picture ({error})") from None
-    if pixels is None:
-        raise UserError(f"{path} is a damaged picture")
-    return Image.fromarray(pixels)
 
 
 def _framed_like_a_view(box: tuple[int, int, int, int], width: int, height: int) -> bool:

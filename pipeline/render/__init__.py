@@ -1,1 +1,1 @@
-"""Views of a mesh. Only `blender` imports bpy, and only ever in a child process."""
+"""Views of a mesh. Here only `blender` imports bpy, and only ever in a child process."""

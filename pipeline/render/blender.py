@@ -10,22 +10,17 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import bpy
 import numpy as np
 from PIL import Image
 
-from pipeline.errors import UserError
-from pipeline.formats.model import Model
+from pipeline.errors import TransientError, UserError
+from pipeline.formats.model import Material, Model
+from pipeline.formats.scenes.opening import clear_scene
 from pipeline.geometry.camera import CAMERA_DISTANCE, LENS_MM, SENSOR_MM, screen_box
 from pipeline.render import lighting
-from pipeline.render.libraries import require_blender
 from pipeline.render.shaders import COLOUR_ATTRIBUTE, build_shader
 from pipeline.render.surface import Surface, prepare_surface
-
-try:
-    import bpy
-except ImportError:
-    require_blender()
-    raise
 
 log = logging.getLogger(__name__)
 
@@ -95,7 +90,8 @@ def choose_device(device: str) -> str:
 @functools.cache
 def the_scene() -> Any:
     """The process's one scene, with a camera, a light and the settings that never change."""
-    bpy.ops.wm.read_factory_settings(use_empty=True)
+    clear_scene()
+    bpy.app.handlers.load_pre.append(lambda *_: the_scene.cache_clear())  # Reading a scene file.
     scene = bpy.context.scene
     render, cycles = scene.render, scene.cycles
     render.engine = "CYCLES"
@@ -139,9 +135,9 @@ def add_object(scene: Any, surface: Surface, finish: lighting.Finish) -> None:
         attribute = mesh.attributes.new(name, "FLOAT_VECTOR", "POINT")
         attribute.data.foreach_set("vector", values.ravel())
     mesh.uv_layers.new().uv.foreach_set("vector", surface.uv.ravel())
-    mesh.polygons.foreach_set("material_index", surface.face_textures)
-    for texture in (None, *surface.textures):
-        mesh.materials.append(_material(texture, finish))
+    mesh.polygons.foreach_set("material_index", surface.face_shaders)
+    for material in (Material(), *surface.textured):
+        mesh.materials.append(_shader(material, finish))
     scene.collection.objects.link(bpy.data.objects.new("model", mesh))
 
 
@@ -154,15 +150,15 @@ def remove_object(scene: Any) -> None:
     bpy.data.batch_remove([*bpy.data.meshes, *bpy.data.materials, *textures])
 
 
-def _material(texture: np.ndarray | None, finish: lighting.Finish) -> Any:
+def _shader(material: Material, finish: lighting.Finish) -> Any:
     """A shader for one texture, or the one shader that all plain colours share."""
     image = None
-    if texture is not None:
+    if (texture := material.texture) is not None:
         image = bpy.data.images.new("texture", texture.shape[1], texture.shape[0])
         image.pixels.foreach_set((texture[::-1] / np.float32(255)).ravel())
-    material = bpy.data.materials.new("material")
-    build_shader(material.node_tree, image, finish)
-    return material
+    shader = bpy.data.materials.new("material")
+    build_shader(shader.node_tree, material, image, finish)
+    return shader
 
 
 def place(scene: Any, pose: np.ndarray, light: lighting.Light) -> None:
@@ -186,6 +182,10 @@ def render_box(scene: Any, rows: slice, columns: slice, path: Path) -> np.ndarra
         edges / size
     )
     render.filepath = str(path)
-    bpy.ops.render.render(write_still=True)
+    try:
+        bpy.ops.render.render(write_still=True)
+    except RuntimeError as error:  # Every mesh can be rendered, given the memory.
+        device, reason = scene.cycles.device, str(error).strip().removeprefix("Error: ")
+        raise TransientError(f"Cycles failed on the {device}: {reason[:200]}") from error
     with Image.open(path) as image:
         return np.asarray(image)

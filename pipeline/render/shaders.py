@@ -2,16 +2,17 @@
 
 from typing import Any
 
+from pipeline.formats.model import Material
 from pipeline.render.lighting import Finish
 
 COLOUR_ATTRIBUTE = "colour"
 
 
-def build_shader(tree: Any, image: Any | None, finish: Finish) -> None:
+def build_shader(tree: Any, material: Material, image: Any | None, finish: Finish) -> None:
     """Fill `tree` with a matte layer under a glossy one, mixed by Schlick's Fresnel term.
 
-    The colour comes from `image`, or without one from the mesh's colour attribute. This looks like
-    Blender's Principled shader with the same specular and roughness, and is quicker to trace.
+    The colour is the mesh's colour attribute, or the material's `image`, or their product. This
+    looks like Blender's Principled shader with the same specular and roughness, and is quicker.
     """
 
     def node(kind: str, *inputs: Any, **settings: Any) -> Any:
@@ -27,10 +28,13 @@ def build_shader(tree: Any, image: Any | None, finish: Finish) -> None:
         return made.outputs
 
     tree.nodes.clear()
-    if image is None:
-        colour = node("Attribute", attribute_name=COLOUR_ATTRIBUTE)["Color"]
-    else:
-        colour = node("TexImage", image=image)["Color"]
+    colour = node("Attribute", attribute_name=COLOUR_ATTRIBUTE)["Color"]
+    if image is not None:
+        lookup = {"extension": material.extension, "interpolation": material.interpolation}
+        texel = node("TexImage", image=image, **lookup)["Color"]
+        colour = (
+            node("VectorMath", texel, colour, operation="MULTIPLY")[0] if material.tints else texel
+        )
     matte = node("BsdfDiffuse", colour)[0]
     gloss = node("BsdfAnisotropic", (1, 1, 1, 1), finish.roughness, distribution="GGX")[0]
 

@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from pipeline.errors import UserError
+from pipeline.formats.pictures import as_rgba
 from pipeline.store import formats
 from pipeline.store.objects import Item, ObjectStore
 
@@ -21,10 +22,9 @@ def read_picture(path: Path | str, size: int) -> np.ndarray:
     try:
         with Image.open(path) as opened:
             opened.draft("RGB", (size, size))  # lets JPEG skip the detail that would be lost
-            picture = ImageOps.exif_transpose(opened)
-            if picture.mode.startswith("I;16"):  # Pillow would clip these to white
-                picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
-            return np.asarray(ImageOps.fit(picture.convert("RGB"), (size, size)))
+            ImageOps.exif_transpose(opened, in_place=True)
+            picture = opened if opened.mode == "RGB" else as_rgba(opened).convert("RGB")
+            return np.asarray(ImageOps.fit(picture, (size, size)))
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise UserError(f"{path} cannot be read as a picture ({error})") from None
 

@@ -68,7 +68,12 @@ SAME_MESH = {
     "binary.stl": exported("stl"),
     "ascii.stl": exported("stl_ascii"),
     "latin-1.stl": exported("stl_ascii").replace(b"solid", b"solid Gr\xf6\xdfe", 1),
-    "clean.glb": exported("glb"),
+    "padded.stl": exported("stl") + bytes(278),
+    "solid.stl": b"solid" + exported("stl")[5:] + b"\x1a",
+    "two-solids.stl": exported("stl_ascii").replace(b"endfacet", b"endfacet\nendsolid\nsolid b", 1),
+    "padded.ply": exported("ply") + bytes(7),
+    "no-keyword.off": OFF.removeprefix("OFF\n"),
+    "last-slash.obj": VERTICES + "vt 0 0\nf 1/1/ 2/1/ 3/1/\nf 1/1/ 3/1/ 4/1/\nf 1// 5// 2//",
 }
 
 
@@ -109,7 +114,9 @@ UNUSABLE = {
     "cut.stl": (exported("stl")[:-20], "truncated"),
     "cut-ascii.stl": (exported("stl_ascii")[:-60], "truncated"),
     "cut.glb": (exported("glb")[:-20], "truncated"),
-    "mesh.fbx": (CLEAN, "unknown suffix"),
+    "undercounted.stl": (exported("stl")[:80] + b"\2" + exported("stl")[81:], "damaged"),
+    "empty.stl": (bytes(84), "no faces"),
+    "mesh.3ds": (CLEAN, "unknown suffix"),
 }
 
 
@@ -157,16 +164,6 @@ def test_doubled_faces_stay(write):
     np.testing.assert_allclose(mesh.face_normals[:, 2], [1, -1, 1])
 
 
-def test_glb_nodes_are_placed_and_a_mirrored_one_still_faces_outwards(write):
-    scene = trimesh.Scene()
-    scene.add_geometry(trimesh.creation.box(), geom_name="cube")
-    scene.graph.update("arm", matrix=trimesh.transformations.translation_matrix([5, 0, 0]))
-    scene.graph.update("hand", "arm", matrix=np.diag([-2.0, 1, 1, 1]), geometry="cube")
-    mesh = load_mesh(write(scene.export(file_type="glb"), "nodes.glb"), normalise=False)
-    np.testing.assert_allclose(mesh.bounds, [[-0.5, -0.5, -0.5], [6, 0.5, 0.5]])
-    assert mesh.volume == pytest.approx(3)
-
-
 @pytest.mark.parametrize("start", range(6))
 def test_a_concave_face_keeps_its_area(write, start):
     outline = np.roll([(0, 0), (3, 0), (3, 1), (1, 1), (1, 3), (0, 3)], start, axis=0)
@@ -191,7 +188,7 @@ def test_triangles_tile_a_polygon_in_any_plane(radii, seed):
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:trimesh")
 @pytest.mark.parametrize(
-    "name", ["mixed-forms.obj", "clean.off", "ascii.ply", "binary.ply", "clean.glb"]
+    "name", ["mixed-forms.obj", "clean.off", "ascii.ply", "binary.ply", "ascii.stl", "binary.stl"]
 )
 @given(st.floats(0, 1), st.integers(0, 9), st.text("0123456789 \n/-.#fve\\", max_size=6))
 def test_a_damaged_file_is_refused_or_normalised(write, name, place, removed, added):

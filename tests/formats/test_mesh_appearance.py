@@ -9,8 +9,8 @@ from trimesh.visual.material import PBRMaterial
 
 from pipeline.errors import MeshError
 from pipeline.formats import limits
+from pipeline.formats.colours import DEFAULT_COLOUR
 from pipeline.formats.mesh import load_mesh, load_model
-from pipeline.formats.model import DEFAULT_COLOUR
 from pipeline.settings.stages import ViewSettings
 from pipeline.stages import sketch_views
 
@@ -36,8 +36,9 @@ def write(tmp_path):
 
 
 def material(path):
-    (only,) = load_model(path).materials
-    return only
+    model = load_model(path)
+    (only,) = set(model.face_materials)
+    return model.materials[only]
 
 
 def triangle(**options):
@@ -85,8 +86,8 @@ def test_an_oversized_texture_is_refused_only_where_it_is_read(write, monkeypatc
         load_model(path)
 
 
-@pytest.mark.parametrize("name", ["mesh.obj", "mesh.glb"])
-def test_textures_that_are_each_small_enough_are_limited_together(tmp_path, name, monkeypatch):
+def test_textures_that_are_each_small_enough_are_limited_together(tmp_path, monkeypatch):
+    name = "mesh.obj"
     pictures = [Image.new("RGB", (2, 2), colour) for colour in ("red", "blue")]
     looks = [TextureVisuals(UV, PBRMaterial(baseColorTexture=picture)) for picture in pictures]
     trimesh.Scene([triangle(visual=look) for look in looks]).export(tmp_path / name)
@@ -98,19 +99,57 @@ def test_textures_that_are_each_small_enough_are_limited_together(tmp_path, name
 
 
 @pytest.mark.parametrize(
-    ("statements", "colour", "opacity"),
+    ("statements", "colour"),
     [
-        ("Kd 0 0 0", (0, 0, 0), 1),
-        ("\tKd\t1 0.5 0 # orange\r\n\td 0.498\r", (1, 0.5, 0), 0.498),
-        ("Kd 0.5\nd 0", (0.5, 0.5, 0.5), 0),
-        ("Kd 2 -1 0\nTr 1", (1, 0, 0), 0),
-        ("Kd nan 0 0\nTr 0.25", DEFAULT_COLOUR, 0.75),
-        ("Kd spectral a.rfl\nd 1\nTr 1", DEFAULT_COLOUR, 1),
+        ("Kd 0 0 0", (0, 0, 0)),
+        ("\tKd\t1 0.5 0 # orange\r\n\td 0.498\r", (1, 0.5, 0)),
+        ("Kd 0.5\nd 0", (0.5, 0.5, 0.5)),
+        ("Kd 2 -1 0\nTr 1", (1, 0, 0)),
+        ("Kd nan 0 0", DEFAULT_COLOUR),
+        ("Kd spectral a.rfl", DEFAULT_COLOUR),
     ],
 )
-def test_colour_and_opacity(write, statements, colour, opacity):
-    found = material(write(f"newmtl a\n{statements}\n"))
-    assert (found.colour, found.opacity) == (colour, opacity)
+def test_the_diffuse_colour_is_linear_as_written(write, statements, colour):
+    assert material(write(f"newmtl a\n{statements}\n")).colour == colour
+
+
+@pytest.mark.parametrize(
+    ("options", "scale", "offset"),
+    [
+        ("-s 2 3 1", (2, 3), 0),
+        ("-o 0.5", 1, (0.5, 0)),
+        ("-bm 2 -O -1 .5 -s 2 -t 9 9", (2, 1), (-1, 0.5)),
+    ],
+)
+def test_texture_options_move_the_mapping(write, options, scale, offset):
+    obj = "vt 0 0\nvt 1 0\nvt 0.25 0.75\nusemtl a\nf 1/1 2/2 3/3\nusemtl b\nf 1/1 2/2 3/3\n"
+    model = load_model(write(f"newmtl a\nmap_Kd {options} Old Oak.jpg\nnewmtl b\n", obj))
+    np.testing.assert_allclose(model.uv, [np.multiply(UV, scale) + offset, UV])
+    assert model.materials[model.face_materials[0]].texture is not None
+
+
+@pytest.mark.parametrize(("option", "extension"), [("on", "EXTEND"), ("off", "REPEAT")])
+def test_a_texture_may_be_clamped(write, option, extension):
+    assert material(write(f"newmtl a\nmap_Kd -clamp {option} Old Oak.jpg")).extension == extension
+
+
+def test_what_is_missing_is_named(write):
+    mtl = "newmtl a\nmap_Kd -s 2 C:\\gone.png\nnewmtl b\nmap_Kd ../\nnewmtl unused\nmap_Kd no.png"
+    assert load_model(write(mtl, "usemtl a\nf 1 2 3\nusemtl b\nf 1 2 3\n")).missing == ("gone.png",)
+    assert load_model(write("newmtl a\nmap_Kd mesh.obj")).missing == ("mesh.obj",)
+    assert load_model(write("", library="absent.mtl")).missing == ("absent.mtl",)
+
+
+def test_a_sole_material_needs_no_choosing(write):
+    assert material(write("newmtl a\nKd 1 0 0", "f 1 2 3\n")).colour == (1, 0, 0)
+    assert material(write("newmtl a\nKd 1 0 0\nnewmtl b", "f 1 2 3\n")).colour == DEFAULT_COLOUR
+
+
+@pytest.mark.parametrize("libraries", ["first.mtl second.mtl", "first.mtl\nmtllib second.mtl"])
+def test_the_first_library_wins(write, tmp_path, libraries):
+    (tmp_path / "models/first.mtl").write_text("newmtl a\nKd 1 0 0")
+    (tmp_path / "models/second.mtl").write_text("newmtl a\nKd 0 1 0")
+    assert material(write("", library=libraries)).colour == (1, 0, 0)
 
 
 @pytest.mark.parametrize("statement", ["d 0.498", "d 0", "Tr 1"])
@@ -158,10 +197,11 @@ def test_obj_vertex_colours(write, full):
     assert load_model(write("newmtl a\nKd 0 0 1", obj)).colours.tolist() == [np.eye(3).tolist()]
 
 
-@pytest.mark.parametrize("name", ["mesh.ply", "mesh.glb"])
-def test_vertex_colours(tmp_path, name):
-    triangle(vertex_colors=255 * np.eye(3, dtype=np.uint8)).export(tmp_path / name)
-    assert load_model(tmp_path / name).colours.tolist() == [np.eye(3).tolist()]
+def test_vertex_colours_are_srgb(tmp_path):
+    triangle(vertex_colors=188 * np.eye(3, dtype=np.uint8)).export(tmp_path / "mesh.ply")
+    np.testing.assert_allclose(
+        load_model(tmp_path / "mesh.ply").colours, [np.eye(3) / 2], atol=3e-3
+    )
 
 
 def test_ply_face_colours(tmp_path):
@@ -176,17 +216,3 @@ def test_ply_texture(tmp_path):
     path.write_bytes(ply.replace(b"element", b"comment TextureFile oak.png\nelement", 1))
     np.testing.assert_array_equal(material(path).texture, PIXELS)
     assert load_model(path).uv.tolist() == [UV]
-
-
-def test_glb_materials(tmp_path):
-    wood = PBRMaterial(baseColorTexture=Image.fromarray(PIXELS))
-    glass = PBRMaterial(baseColorFactor=[0, 255, 0, 51], alphaMode="BLEND")
-    parts = [TextureVisuals(uv=UV, material=wood), TextureVisuals(material=glass)]
-    trimesh.Scene([triangle(visual=visual) for visual in parts]).export(tmp_path / "mesh.glb")
-    model = load_model(tmp_path / "mesh.glb")
-    clear, textured = sorted(range(2), key=lambda face: np.isfinite(model.uv[face]).all())
-    found = [model.materials[index] for index in model.face_materials]
-    np.testing.assert_array_equal(found[textured].texture, PIXELS)
-    assert model.uv[textured].tolist() == UV
-    assert (found[clear].colour, found[clear].opacity) == ((0, 1, 0), 0.2)
-    np.testing.assert_array_equal(load_mesh(tmp_path / "mesh.glb").triangles, model.mesh.triangles)

@@ -1,7 +1,6 @@
-"""Polygons in OFF and PLY, what a GLB may hold, and faults that are not the file's."""
+"""Polygons in OFF and PLY, and faults that are not the file's."""
 
 import errno
-import json
 import struct
 from pathlib import Path
 
@@ -11,9 +10,8 @@ import trimesh
 from PIL import Image
 
 from pipeline.errors import MeshError
-from pipeline.formats import limits
+from pipeline.formats import limits, stl
 from pipeline.formats.mesh import load_mesh, load_model
-from pipeline.formats.references import named_files
 
 # An L of area 5 that no fan from its first corner covers, a triangle of 1.5 and a square of 3.
 POINTS = [(3, 1, 0), (1, 1, 0), (1, 3, 0), (0, 3, 0), (0, 0, 0), (3, 0, 0), (0, 0, 1), (0, 3, 1)]
@@ -80,6 +78,32 @@ def test_a_ply_that_is_not_as_long_as_it_says_is_refused(tmp_path, form):
             load_mesh(saved(tmp_path / "a.ply", content))
 
 
+def test_each_face_of_a_ply_shows_the_texture_that_it_chooses(tmp_path):
+    for name in ("red", "blue"):
+        Image.new("RGB", (1, 1), name).save(tmp_path / f"{name}.png")
+    comments = "".join(f"comment TextureFile {name}.png\n" for name in ("red", "gone", "blue"))
+    header = ply("ascii").decode("latin-1").split("element face")[0].replace("comment", comments, 1)
+    header += "element face 4\nproperty list uchar int vertex_indices\n"
+    header += "property list uchar float texcoord\nproperty int texnumber\nend_header\n"
+    rows = [" ".join(map(str, point)) for point in POINTS]
+    rows += [f"3 4 6 5 6 0 0 1 0 0 1 {number}" for number in (2, 0, 1, -1)]
+    model = load_model(saved(tmp_path / "a.ply", (header + "\n".join(rows)).encode()))
+    blue, red, gone, plain = (model.materials[n].texture for n in model.face_materials)
+    assert (blue[0, 0, :3].tolist(), red[0, 0, :3].tolist()) == ([0, 0, 255], [255, 0, 0])
+    assert (gone, plain, model.missing) == (None, None, ("gone.png",))
+
+
+@pytest.mark.parametrize("rows", [["11 0 1 2 3 4 5 -1 4 5 6 7"], ["7 0 1 2 3 4 5 -1", "4 4 5 6 7"]])
+def test_ply_strips_are_wound_alike(tmp_path, rows):
+    header = "ply\nformat ascii 1.0\nelement vertex 8\n"
+    header += "".join(f"property float {axis}\n" for axis in "xyz")
+    header += f"element tristrips {len(rows)}\nproperty list int int vertex_indices\nend_header\n"
+    ladder = [f"{x} {y} 0" for y in range(4) for x in (0, 1)]
+    path = saved(tmp_path / "a.ply", (header + "\n".join(ladder + rows)).encode())
+    mesh = load_mesh(path, normalise=False)
+    assert (mesh.area, mesh.face_normals.tolist()) == (3, [[0, 0, 1]] * 6)
+
+
 @pytest.mark.parametrize(("keyword", "colour"), [("OFF", ""), ("COFF", " 255 0 0 255")])
 def test_off_faces_of_any_size_keep_their_area(tmp_path, keyword, colour):
     rows = [*POINTS, *((len(face), *face) for face in FACES)]
@@ -105,48 +129,9 @@ def test_a_header_with_too_many_faces_is_enough_to_refuse(tmp_path, name, conten
 def test_an_oversized_file_is_refused_unread(tmp_path, name, monkeypatch):
     with (tmp_path / name).open("wb") as file:
         file.truncate(limits.MAX_FILE_BYTES + 1)
-    monkeypatch.delattr(Path, "read_bytes")
+    monkeypatch.setattr(Path, "read_bytes", None)
     with pytest.raises(MeshError, match="the limit is 1,000,000,000"):
         load_model(tmp_path / name)
-
-
-def last_part(header):
-    return header["meshes"][-1]["primitives"][0]
-
-
-GLB_EDITS = {
-    "another file": lambda header: header["buffers"][0].update(uri="geometry.bin"),
-    "draco": lambda header: header.update(extensionsRequired=["KHR_draco_mesh_compression"]),
-    "fans": lambda header: last_part(header).update(mode=6),
-    "sparse": lambda header: header["accessors"][last_part(header)["indices"]].pop("bufferView"),
-}
-
-
-def edited_glb(meshes, edit):
-    glb = trimesh.Scene(meshes).export(file_type="glb")
-    end = 20 + int.from_bytes(glb[12:16], "little")
-    edit(header := json.loads(glb[20:end]))
-    text = json.dumps(header).encode()
-    sizes = struct.pack("<II", 20 + len(text) + len(glb) - end, len(text))
-    return glb[:8] + sizes + b"JSON" + text + glb[end:]
-
-
-@pytest.mark.parametrize("reason", GLB_EDITS)
-def test_a_glb_is_never_read_in_part(tmp_path, reason):
-    glb = edited_glb([trimesh.creation.box(), trimesh.creation.icosahedron()], GLB_EDITS[reason])
-    with pytest.raises(MeshError, match=reason):
-        load_mesh(saved(tmp_path / "a.glb", glb))
-
-
-def test_a_glb_may_keep_its_texture_beside_it(tmp_path):
-    box = trimesh.creation.box()
-    box.visual = trimesh.visual.TextureVisuals(np.zeros((8, 2)), image=Image.new("RGB", (1, 1)))
-    glb = edited_glb([box], lambda header: header.update(images=[{"uri": "old%20oak.png"}]))
-    path = saved(tmp_path / "a.glb", glb)
-    assert load_model(path).materials[0].texture is None
-    Image.new("RGB", (1, 1), "red").save(tmp_path / "old oak.png")
-    assert load_model(path).materials[0].texture.tolist() == [[[255, 0, 0, 255]]]
-    assert list(named_files(path)) == [b"old oak.png"]
 
 
 @pytest.mark.parametrize("code", [errno.EIO, errno.ESTALE, errno.EMFILE, errno.EACCES, None])
@@ -175,6 +160,6 @@ def test_running_out_of_memory_in_a_parser_is_not_damage(tmp_path, monkeypatch):
         raise MemoryError
 
     trimesh.creation.box().export(tmp_path / "a.stl")
-    monkeypatch.setattr(trimesh, "load_scene", exhausted)
+    monkeypatch.setattr(stl, "load_stl_binary", exhausted)
     with pytest.raises(MemoryError):
         load_mesh(tmp_path / "a.stl")

@@ -7,6 +7,7 @@ import trimesh
 from scipy.ndimage import binary_dilation, binary_erosion, center_of_mass
 
 from pipeline.errors import MeshError, UserError
+from pipeline.formats.colours import linear, srgb
 from pipeline.formats.model import Material, Model, plain_model
 from pipeline.geometry.camera import sample_poses
 from pipeline.render.sketch import render_sketches
@@ -42,8 +43,8 @@ def square(*materials, faces=FACES):
 
 
 def texture_of(*rows, alpha=255):
-    colours = np.kron(255 * np.array(rows), np.ones((16, 16, 1)))
-    return np.dstack([colours, np.broadcast_to(alpha, colours.shape[:2])]).astype(np.uint8)
+    colours = np.kron(255 * srgb(rows), np.ones((16, 16, 1)))
+    return np.dstack([colours, np.broadcast_to(alpha, colours.shape[:2])]).round().astype(np.uint8)
 
 
 def hue(pixels):
@@ -78,12 +79,13 @@ def test_a_texture_is_upright_and_not_mirrored(render):
 
 
 def test_a_colour_looks_the_same_in_a_material_a_texture_or_the_corners(render):
-    colour = (0.8, 0.4, 0.2)
+    colour = r, g, b = tuple(linear([0.8, 0.4, 0.2]))
     plain = render(square(Material(colour))).astype(int)
     red, green, blue, _ = plain[0, 32, 32]
     assert red > green + 40 > blue + 60
     for model in (
         square(Material(BLUE, texture_of([colour]))),
+        square(Material((r, 1, b), texture_of([(1, g, 1)]), tints=True)),
         replace(square(Material(BLUE)), colours=np.full((2, 3, 3), colour, dtype=np.float32)),
     ):
         assert np.abs(render(model) - plain).max() <= 2
@@ -113,8 +115,6 @@ def test_repeated_faces_do_not_speckle(render, colours):
 @pytest.mark.parametrize(
     "material",
     [
-        Material(GREEN, opacity=0.0),
-        Material(GREEN, opacity=0.498),
         Material(GREEN, texture_of([(0, 0, 0)], alpha=0)),
         Material(RED, texture_of([(0, 0, 0), GREEN], alpha=np.repeat([0, 255], 16))),
     ],

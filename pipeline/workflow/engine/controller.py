@@ -10,9 +10,9 @@ from typing import Any
 
 from snakemake.io import ancient
 
+from pipeline.blender import require_blender
 from pipeline.errors import UserError
 from pipeline.experiments.figures import Figure
-from pipeline.render.libraries import require_blender
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.store.lease import CONTROLLER, check_controller, leased
 from pipeline.workflow.engine.launch import Launcher

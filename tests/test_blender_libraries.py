@@ -4,8 +4,8 @@ import sys
 
 import pytest
 
+from pipeline.blender import missing_libraries, require_blender
 from pipeline.errors import MeshError, UserError
-from pipeline.render.libraries import missing_libraries, require_blender
 from pipeline.worker import Worker
 
 ADVICE = r"(?s)libSM.so.6, libXi.so.6, libodd.so.1.*apt-get install libsm6 libxi6`.*libSM libXi`"
@@ -30,13 +30,13 @@ def test_missing_libraries_are_named_with_their_packages(bare_machine):
 
 def test_a_failed_import_gives_the_same_advice(bare_machine):
     with Worker(60, 1) as worker, pytest.raises(UserError, match=ADVICE) as caught:
-        worker.call("pipeline.render.blender:render_rgb")
+        worker.call("pipeline.blender:import_blender", one_thread=True)
     assert not isinstance(caught.value, MeshError)
 
 
 def test_an_absent_bpy_names_the_python_version(monkeypatch):
     monkeypatch.setitem(sys.modules, "bpy", None)
-    with pytest.raises(UserError, match=r"not installed.*Python 3\.11"):
+    with pytest.raises(UserError, match=r"not installed.*Python 3\.13"):
         require_blender()
 
 
@@ -45,10 +45,10 @@ def test_a_system_without_ldd_is_trusted(tmp_path, monkeypatch):
     assert missing_libraries(sys.executable) == []
 
 
-@pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="bpy needs Python 3.11")
+@pytest.mark.skipif(sys.version_info[:2] != (3, 13), reason="bpy needs Python 3.13")
 def test_the_check_passes_without_importing_bpy():
     code = (
-        "import sys; from pipeline.render.libraries import require_blender; "
+        "import sys; from pipeline.blender import require_blender; "
         "require_blender(); assert 'bpy' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

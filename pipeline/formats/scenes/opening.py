@@ -1,0 +1,87 @@
+"""A file as Blender's current scene. Nothing in the file is run."""
+
+import logging
+import tempfile
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from pipeline.errors import MeshError
+from pipeline.formats import limits
+from pipeline.formats.finding import name_parts
+from pipeline.formats.kinds import GLTF_SUFFIXES, USD_SUFFIXES
+from pipeline.formats.scenes.gltf import write_still_copy
+
+logging.getLogger("glTFImporter").propagate = False  # It reports every mesh.
+
+
+def open_scene(path: Path, appearance: bool) -> np.ndarray:
+    """Returns the point (3,) of the file, with y up, that lies at Blender's origin."""
+    path.open("rb").close()  # Blender would report a fault of the disk as it reports damage.
+    suffix = path.suffix.lower()
+    kind = "glTF" if suffix in GLTF_SUFFIXES else "USD" if suffix in USD_SUFFIXES else suffix[1:]
+    clear_scene()
+    try:
+        if kind == "glTF":
+            return _import_gltf(path, appearance)
+        {"USD": _import_usd, "fbx": _import_fbx, "blend": _open_blend}[kind](path, appearance)
+    except RuntimeError as error:  # An operator gives its errors as text.
+        if "MemoryError" in str(error):
+            raise MemoryError from error
+        if "newer version" in str(error):
+            raise MeshError(f"saved by a newer Blender than {bpy.app.version_string}") from error
+        raise limits.damaged(kind.replace("fbx", "FBX").replace("blend", "Blender")) from error
+    return np.zeros(3)
+
+
+def clear_scene() -> None:
+    """Preferences stay, and with them the choice of GPU."""
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True, load_ui=False)
+
+
+def _import_gltf(path: Path, appearance: bool) -> np.ndarray:
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, "still.gltf")
+        origin = write_still_copy(path, copy, appearance)
+        bpy.ops.import_scene.gltf(
+            filepath=str(copy),
+            import_pack_images=False,
+            import_shading="FLAT",
+            import_select_created_objects=False,
+            disable_bone_shape=True,
+        )
+    return origin
+
+
+def _import_fbx(path: Path, appearance: bool) -> None:
+    bpy.ops.wm.fbx_import(
+        filepath=str(path), use_anim=False, use_custom_normals=False, use_custom_props=False
+    )
+
+
+def _import_usd(path: Path, appearance: bool) -> None:
+    bpy.utils.expose_bundled_modules()
+    from pxr import Usd
+
+    # Blender would leave out, without a word, whatever such a file holds.
+    if Usd.Stage.Open(str(path)).GetCompositionErrors():
+        raise MeshError("a layer or prim that it refers to is missing")
+    bpy.ops.wm.usd_import(
+        filepath=str(path),
+        import_materials=appearance,
+        import_volumes=False,
+        create_world_material=False,
+        validate_meshes=True,
+        property_import_mode="NONE",
+    )
+    bpy.context.scene.frame_current = bpy.context.scene.frame_start
+
+
+def _open_blend(path: Path, appearance: bool) -> None:
+    bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=False)
+    for block in (*bpy.data.objects, *bpy.data.collections, *bpy.data.meshes):
+        if block.is_missing:
+            raise MeshError(
+                f"it links to {name_parts(block.library.filepath)[-1]}, which is missing"
+            )
