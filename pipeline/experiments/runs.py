@@ -51,6 +51,8 @@ class Run:
     options: Options = Options()  # noqa: RUF009
     code: str = ""
     """The fingerprint of the user's modules, if the task or the method is theirs."""
+    swept: tuple[tuple[str, Any], ...] = ()
+    """The keys that a sweep varied, each with this run's value."""
 
     @property
     def encoder(self) -> ResNetSize | None:
