@@ -16,7 +16,7 @@ import typer
 from benchmarks.measuring import Bench, Result, table
 from pipeline.corpus.builtin import SYNSETS
 from pipeline.corpus.builtin.writer import write_object
-from pipeline.corpus.sources import list_meshes
+from pipeline.corpus.listing import list_meshes
 from pipeline.errors import UserError
 from pipeline.seeding import stable_seed
 from pipeline.store.atomic import write_text
@@ -64,9 +64,8 @@ def main(
         )
         for name in row or Row:
             print(f"{time.strftime('%X')} Measuring {name}", file=sys.stderr)
-            # A fresh process for each row, on one core. Feeding a GPU takes more.
-            feeds_gpu = name == Row.training and Path("/dev/nvidiactl").exists()
-            os.sched_setaffinity(0, every_core if feeds_gpu else {max(every_core)})
+            # A fresh process for each row, on one core.
+            os.sched_setaffinity(0, {max(every_core)})
             with Worker(DAY, restart_after=1) as worker:
                 results += worker.call(f"benchmarks.{name}:measure", bench)
             write_text(output, f"{title}\n\n{table(results)}")
@@ -82,7 +81,9 @@ def _built_in(folder: Path) -> Path:
 def _chosen(folder: Path, ids: str, count: int) -> list[Path]:
     """A random but fixed sample."""
     usable = [
-        m for m in list_meshes(folder) if not (m.problem or m.member) and re.search(ids, m.id)
+        m
+        for m in list_meshes(folder).objects
+        if not (m.problem or m.member) and re.search(ids, m.id)
     ]
     if len(usable) < 2:
         raise UserError(f"{folder} has fewer than two unzipped meshes to choose from")

@@ -9,7 +9,7 @@ from PIL import Image
 from benchmarks.datasets import CLASS, dataset
 from benchmarks.measuring import Bench, Result, compared, target, timed
 from pipeline.experiments.runs import PaperRuns
-from pipeline.learning.data import Rng, Sample, TrainingBatches
+from pipeline.learning.data import Rng, Sample, TrainingBatches, stack
 from pipeline.learning.hardware import Hardware
 from pipeline.learning.tasks import TASKS
 from pipeline.settings.load import load_settings
@@ -31,9 +31,9 @@ def measure(bench: Bench) -> list[Result]:
     )
     times = []
     for step in range(BATCHES + 1):
-        reading, batch = timed(ours.__getitem__, step)
+        reading, batch = timed(_loaded, ours, step)
         preparing, _ = timed(task.prepare, hardware.send(batch))
-        times.append((timed(peer.__getitem__, step)[0], reading, reading + preparing))
+        times.append((timed(_loaded, peer, step)[0], reading, reading + preparing))
     usual, reading, whole = np.median(times[1:], axis=0) / recipe.batch_size
     stored = sum((store.root / f"{stage}.h5").stat().st_size for stage in store.stages)
     size = stored / len(items) / 1e6
@@ -42,6 +42,10 @@ def measure(bench: Bench) -> list[Result]:
         compared("The part of that which a GPU leaves to the host", usual, reading, 10),
         Result("An object on disk", "", f"{size:.1f} MB", "", target("4 MB", size <= 4)),
     ]
+
+
+def _loaded(batches: TrainingBatches, step: int) -> Sample:
+    return stack(batches[step].samples)
 
 
 class LooseFiles:
