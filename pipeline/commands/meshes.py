@@ -8,8 +8,13 @@ import typer
 
 from pipeline.commands.options import Output, about, check_output
 
-Mesh = Annotated[Path, typer.Argument(help="An OBJ, OFF, PLY, STL or GLB file.", metavar="MESH")]
-Up = Annotated[Literal["y", "z"], typer.Option(help="The axis that points up in the file.")]
+Mesh = Annotated[
+    Path,
+    typer.Argument(help="An OBJ, OFF, PLY, STL, glTF, FBX, USD or .blend file.", metavar="MESH"),
+]
+Up = Annotated[
+    Literal["y", "z"], typer.Option(help="The axis that points up, if the file does not say.")
+]
 Seed = Annotated[int, typer.Option(help="Chooses the random samples or poses.")]
 
 

@@ -62,7 +62,7 @@ def list_builtin(classes: int, per_class: int) -> list[MeshFile]:
             id = next(id for id in ids if split_by_id(id) == split)
             path = f"{synset}/{id}/models/model_normalized.obj"
             version = f"builtin-{builtin.VERSION}"
-            objects.append(MeshFile(NAMES[synset], id, path, version, version))
+            objects.append(MeshFile(NAMES[synset], id, path, version, f"{version}-linear"))
     return objects
 
 

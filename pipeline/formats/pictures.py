@@ -30,18 +30,22 @@ def as_rgba(picture: Image.Image) -> Image.Image:
     """Pillow's own conversion would clip grey of more than eight bits to white, or to black."""
     if not picture.mode.startswith(("I", "F")):
         return picture.convert("RGBA")
-    values = np.nan_to_num(np.asarray(picture), posinf=0)
-    grey = (values * (256 / _full_scale(picture, values))).clip(0, 255)
-    alpha = 255 * (values != picture.info.get("transparency"))
-    return Image.fromarray(np.dstack([grey, grey, grey, alpha]).astype(np.uint8))
-
-
-def _full_scale(picture: Image.Image, values: np.ndarray) -> int:
-    """Only 12 and 16 bits have an agreed white. Wider files hold numbers of any usual range."""
+    values = np.asarray(picture)
     if getattr(picture, "tag_v2", {}).get(_BITS_PER_SAMPLE) == (12,):
-        return 1 << 12
-    if picture.mode.startswith("I;16") or (picture.mode, picture.format) == ("I", "PPM"):
-        return 1 << 16
-    if picture.mode == "F" and values.max() < 2:
-        return 1
-    return next((1 << bits for bits in (8, 16) if values.max() < 1 << bits), 1 << 31)
+        values = values << 4
+    grey = eight_bits(
+        values.astype(np.uint16) if (picture.format, picture.mode) == ("PPM", "I") else values
+    )
+    alpha = np.uint8(255) * (values != picture.info.get("transparency"))
+    return Image.fromarray(np.dstack([grey, grey, grey, alpha]))
+
+
+def eight_bits(values: np.ndarray) -> np.ndarray:
+    """Only 16 bits have an agreed white. Wider types hold numbers of any of the usual ranges."""
+    if values.dtype.str[1:] == "u2":
+        return (values >> 8).astype(np.uint8)
+    values = np.nan_to_num(values, posinf=0)
+    if values.dtype.kind in "bf" and values.max() < 2:
+        return (values * 255.0).round().clip(0, 255).astype(np.uint8)
+    white = next((1 << bits for bits in (8, 16) if values.max() < 1 << bits), 1 << 31)
+    return (values * (256 / white)).clip(0, 255).astype(np.uint8)

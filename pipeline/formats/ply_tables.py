@@ -100,7 +100,8 @@ def _fill(table: Table, body: bytes, position: int) -> int:
         table.properties, columns, strict=True
     ):
         with np.errstate(all="ignore"):  # What overflows is refused later, if it is used.
-            table.values[name] = values.astype(type).ravel()
+            # Text may have more digits than its header claims, as at map coordinates.
+            table.values[name] = (values if type.kind == "f" else values.astype(type)).ravel()
         if length_type is not None:
             table.lengths[name] = lengths.astype(np.int64)
     return end

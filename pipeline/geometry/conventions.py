@@ -9,8 +9,5 @@ MESHING_BOX = 1.7
 #: F-score thresholds, in percent of the side of the unit cube.
 THRESHOLDS = (0.5, 1, 2, 5, 10, 20)
 
-#: The mesh files that can be read.
-MESH_SUFFIXES = (".obj", ".off", ".ply", ".stl", ".glb")
-
 #: The axes of ShapeNetCore.v1, whose models face +x where those of v2 face -z. Both have y up.
 SHAPENET_V1 = "shapenet-v1"

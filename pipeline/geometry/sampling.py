@@ -38,12 +38,14 @@ def sample_shape(
     surface_points: int = 100_000,
     resolution: int = 256,
     backend: str = "flood",
+    shortfall: str = "outside",
     probes: np.ndarray | None = None,
 ) -> dict[str, np.ndarray]:
     """Float32 ground truth for a mesh in the normalised frame, with rows in random order.
 
     - `points` (samples, 3) and `sdf` (samples,), shared out by `BANDS`. Half of each band is
-      inside (`sdf <= SURFACE_LEVEL`), or fewer where the shape is too thin.
+      inside (`sdf <= SURFACE_LEVEL`), or fewer where the shape is too thin. With `shortfall`
+      "inside", the next band inside makes up for those, so half of all samples are inside.
     - `surface_points` and outward `surface_normals` (surface_points, 3), uniform by area on the
       outer surface at `SURFACE_LEVEL`. These come from the flood with either back end.
     - `probe_sdf` (P,), the values at the (P, 3) `probes`, if there are any.
@@ -56,7 +58,10 @@ def sample_shape(
     sampler = _BandSampler(solid, field, anchors, rng)
     ends = np.rint(samples * np.cumsum([band.share for band in BANDS])).astype(int)
     counts = np.diff(ends, prepend=0)
-    rows = np.concatenate([sampler.fill(band, n) for band, n in zip(BANDS, counts, strict=True)])
+    if shortfall == "inside":
+        rows = sampler.fill_outwards(counts)
+    else:
+        rows = np.concatenate([sampler.fill(b, n) for b, n in zip(BANDS, counts, strict=True)])
     rows = rows[rng.permutation(samples)]
     shape = {
         "points": np.ascontiguousarray(rows[:, :3]),
@@ -80,15 +85,31 @@ class _BandSampler:
 
     def fill(self, band: Band, count: int) -> np.ndarray:
         """(count, 4) rows of x, y, z and signed distance."""
-        inside = self._collect(band, count // 2, inside=True)
-        outside = self._collect(band, count - len(inside), inside=False)
-        if len(inside) + len(outside) < count:
-            raise MeshError(f"found no room at {band.near} to {band.far} from the surface")
-        return np.concatenate([inside, outside])
+        inside = self._collect(band, count // 2, INSIDE_EFFORT, inside=True)
+        return np.concatenate([inside, self._outside(band, count - len(inside))])
 
-    def _collect(self, band: Band, count: int, *, inside: bool) -> np.ndarray:
+    def fill_outwards(self, counts: np.ndarray) -> np.ndarray:
+        """The same for all bands, from the deepest on. What one half lacks, the next makes up."""
+        rows, owed = [], 0
+        for band, count in zip(BANDS[::-1], counts[::-1], strict=True):
+            owed += count // 2
+            effort = INSIDE_EFFORT if band.near else OUTSIDE_EFFORT  # Every shape has a skin.
+            rows.append(self._collect(band, owed, effort, inside=True))
+            owed -= len(rows[-1])
+        for band, count in zip(BANDS, counts, strict=True):
+            rows.append(self._outside(band, owed + count - count // 2))
+            owed = 0
+        return np.concatenate(rows)
+
+    def _outside(self, band: Band, count: int) -> np.ndarray:
+        rows = self._collect(band, count, OUTSIDE_EFFORT, inside=False)
+        if len(rows) < count:
+            raise MeshError(f"found no room at {band.near} to {band.far} from the surface")
+        return rows
+
+    def _collect(self, band: Band, count: int, effort: int, *, inside: bool) -> np.ndarray:
         rows = np.empty((0, 4), np.float32)
-        budget = max(count, 64) * (INSIDE_EFFORT if inside else OUTSIDE_EFFORT)
+        budget = max(count, 64) * effort
         tried, draws = 0, count // 8 + 32
         while len(rows) < count and tried < budget:
             points = self._propose(band, draws, inside=inside).astype(np.float32)

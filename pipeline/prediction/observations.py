@@ -1,11 +1,14 @@
-"""A user's file as the arrays that a task would have read from the dataset."""
+"""A user's input as the arrays that a task would have read from the dataset."""
 
+import os
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import h5py
 import numpy as np
+from PIL import Image
 
 from pipeline.corpus.views import object_poses, scored_view
 from pipeline.errors import UserError
@@ -15,14 +18,14 @@ from pipeline.prediction.photographs import any_background, read_photograph
 from pipeline.seeding import generator
 from pipeline.settings.section import unknown
 from pipeline.store import formats
-from pipeline.store.loose import CLOUD_SUFFIXES, read_cloud
+from pipeline.store.loose import CLOUD_SUFFIXES, as_points, read_cloud
 from pipeline.store.objects import DatasetIndex, Item, ObjectStore
 from pipeline.store.shards import read_reasons
 
 ARRAYS = {"2.5d": ("depth", "normals"), "rgb": ("rgba",)}
 CHANNELS = {"depth": (), "normals": (3,), "rgba": (4,)}
 NEEDS = {
-    "2.5d": "depth and normals: an .h5 from `cshapes render`, or a sketch shard",
+    "2.5d": "depth and normals: an .h5 from `cshapes render`, a sketch shard, or a dataset's item",
     "rgb": "an image, an .h5 from `cshapes render`, or an rgb shard",
     "points": f"a point cloud ({', '.join(CLOUD_SUFFIXES)}), or an sdf shard",
 }
@@ -38,7 +41,42 @@ class Observation:
     size: float = 1
 
 
-def observe(path: Path, run: Run, id: str | None, view: int | None) -> Observation:
+def observe(source: Any, run: Run, id: str | None, view: int | None) -> Observation:
+    """`source` is a path, an array or tensor, a PIL image, or an item of `ShapeDataset`."""
+    if isinstance(source, str | os.PathLike):
+        return _from_file(Path(source), run, id, view)
+    if (id, view) != (None, None):
+        raise UserError("Only a file of stored views takes an id or a view")
+    if isinstance(source, Mapping):
+        return Observation(_from_item(source, run))
+    if run.input == "rgb":
+        picture = source if isinstance(source, Image.Image) else _as_array(source)
+        return Observation(_on_background(read_photograph(picture)) | {"pose": UNTURNED})
+    if run.input == "points" and not isinstance(source, Image.Image):
+        return _from_cloud(as_points("The input", _as_array(source)), "The input", run.recipe)
+    raise _wrong_kind(f"this {type(source).__name__}", run)
+
+
+def _as_array(values: Any) -> np.ndarray:
+    return np.asarray(values.detach().cpu() if hasattr(values, "detach") else values)
+
+
+def _from_item(item: Mapping[str, Any], run: Run) -> Sample:
+    names = ARRAYS.get(run.input, ())
+    if not names or not all(name in item for name in names):
+        raise _wrong_kind("this item", run)
+    arrays = {name: _as_array(item[name]) for name in names}
+    side = (*arrays[names[0]].shape, 0)[0]
+    for name in names:
+        if arrays[name].shape != (side, side, *CHANNELS[name]):
+            raise UserError(
+                f"The item's {name} has shape {arrays[name].shape}: not one square view"
+            )
+    seen = _on_background(arrays["rgba"]) if run.input == "rgb" else arrays
+    return seen | {"pose": UNTURNED}
+
+
+def _from_file(path: Path, run: Run, id: str | None, view: int | None) -> Observation:
     if not path.is_file():
         raise UserError(f"{path} {'is not a file' if path.exists() else 'does not exist'}")
     if h5py.is_hdf5(path):
@@ -54,15 +92,15 @@ def observe(path: Path, run: Run, id: str | None, view: int | None) -> Observati
     if run.input != ("points" if is_cloud else "rgb"):
         raise _wrong_kind(path, run)
     if is_cloud:
-        return _from_cloud(path, run.recipe)
+        return _from_cloud(read_cloud(path), path, run.recipe)
     return Observation(_on_background(read_photograph(path)) | {"pose": UNTURNED})
 
 
-def _from_cloud(path: Path, recipe: Any) -> Observation:
+def _from_cloud(points: np.ndarray, name: Path | str, recipe: Any) -> Observation:
     """Normalised like a mesh, and drawn at random, or repeated, to the size that was trained on."""
-    points = read_cloud(path).astype("f8")
+    points = points.astype("f8")
     if not len(points) or not (size := np.ptp(points, axis=0).max()):
-        raise UserError(f"{path} must hold at least two different points")
+        raise UserError(f"{name} must hold at least two different points")
     centre = (points.min(axis=0) + points.max(axis=0)) / 2
     rows = np.resize(generator("cloud").permutation(len(points)), recipe.cloud)
     return Observation({"cloud": (points[rows] - centre) / size, "pose": UNTURNED}, centre, size)
@@ -130,5 +168,5 @@ def _check_view(path: Path, view: int, views: int) -> None:
         raise UserError(f"{path} has views 0 to {views - 1}, and no view {view}")
 
 
-def _wrong_kind(path: Path, run: Run) -> UserError:
-    return UserError(f"{run.name} cannot read {path}. It needs {NEEDS[run.input]}")
+def _wrong_kind(source: Path | str, run: Run) -> UserError:
+    return UserError(f"{run.name} cannot read {source}. It needs {NEEDS[run.input]}")

@@ -46,5 +46,7 @@ class SdfSettings(Section):
     """SDF samples per object."""
     surface_points: int = Field(default=100_000, ge=1, le=10_000_000)
     """Points on the outer surface per object: the truth for scoring."""
+    shortfall: Literal["outside", "inside"] = "outside"
+    """Where the deep samples go that a thin shape has no room for: as far out, or less deep."""
     resolution: int = Field(default=256, ge=32, le=512)
     """The flood's voxels have side 1.2 / resolution. Gaps of about four voxels are closed."""

@@ -8,7 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.errors import UserError
+from pipeline.errors import MeshError, UserError
+from pipeline.formats import limits
+from pipeline.formats.ply_tables import Table, read_tables
 from pipeline.store.atomic import writing
 
 CLOUD_SUFFIXES = (".npy", ".npz", ".ply", ".xyz")
@@ -16,31 +18,27 @@ CLOUD_SUFFIXES = (".npy", ".npz", ".ply", ".xyz")
 
 def read_points(path: Path) -> np.ndarray:
     """(N, 3) finite numbers from an .npy file."""
-    return _as_points(path, _load(path))
+    return as_points(path, _load(path))
 
 
 def read_cloud(path: Path) -> np.ndarray:
     """(N, 3) finite numbers from a file with one of CLOUD_SUFFIXES."""
     suffix = path.suffix.lower()
     if suffix == ".npz":
-        return _as_points(path, read_surface(path)[0])
-    return _as_points(path, {".npy": _load, ".ply": _ply_points, ".xyz": _xyz_points}[suffix](path))
+        return as_points(path, read_surface(path)[0])
+    return as_points(path, {".npy": _load, ".ply": _ply_points, ".xyz": _xyz_points}[suffix](path))
 
 
 def _ply_points(path: Path) -> np.ndarray:
-    from trimesh.exchange.ply import load_ply
-
     try:
-        with path.open("rb") as file:
-            content = load_ply(file, skip_materials=True)
-        announced = content["metadata"]["_ply_raw"]["vertex"]["length"]
-    except (ValueError, LookupError, TypeError):
-        raise UserError(f"{path} is not a PLY file of points, or is damaged") from None
-    if len(content.get("faces", ())):  # a mesh's vertices do not cover its surface evenly
+        tables = read_tables(limits.read_bytes(path))
+    except MeshError as error:
+        raise UserError(f"{path}: {error}") from None
+    # A mesh's vertices do not cover its surface evenly.
+    if any(tables[name].rows for name in ("face", "tristrips") if name in tables):
         raise UserError(f"{path} is a mesh; sample its surface with `cshapes sdf` first")
-    if len(points := content.get("vertices", np.empty((0, 3)))) < announced:
-        raise UserError(f"{path} is truncated")
-    return points
+    points = tables.get("vertex", Table()).columns("xyz")
+    return np.empty((0, 3)) if points is None else points
 
 
 def _xyz_points(path: Path) -> np.ndarray:
@@ -62,7 +60,7 @@ def _xyz_points(path: Path) -> np.ndarray:
     return np.array(points).reshape(-1, 3)
 
 
-def _as_points(path: Path, points: Any) -> np.ndarray:
+def as_points(path: Path | str, points: Any) -> np.ndarray:
     if not (isinstance(points, np.ndarray) and points.dtype.kind in "fiu"):
         raise UserError(f"{path} must be an .npy file with one array of numbers")
     if points.ndim != 2 or points.shape[1] != 3:
@@ -97,8 +95,38 @@ def write_views(path: Path, arrays: Mapping[str, np.ndarray]) -> None:
 
 def write_shape(path: Path, shape: Any) -> None:
     """A trimesh mesh or point cloud, in the format that the suffix names."""
-    with writing(path) as scratch, scratch.open("wb") as file:
-        shape.export(file, path.suffix[1:].lower())
+    content = {".obj": _as_obj, ".ply": _as_ply, ".glb": _as_glb}[path.suffix.lower()](shape)
+    with writing(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def _as_obj(shape: Any) -> bytes:
+    decimals = 8 + max(0, -int(np.log10(shape.scale)))
+    return shape.export(file_type="obj", digits=decimals).encode()
+
+
+def _as_ply(shape: Any) -> bytes:
+    """With doubles. trimesh writes floats, which are half a metre apart at map coordinates."""
+    corners = getattr(shape, "faces", np.empty((0, 3)))
+    faces = np.empty(len(corners), [("size", "u1"), ("corners", "<i4", 3)])
+    faces["size"], faces["corners"] = 3, corners
+    header = ["ply", "format binary_little_endian 1.0", f"element vertex {len(shape.vertices)}"]
+    header += [f"property double {axis}" for axis in "xyz"]
+    if len(faces):
+        header += [f"element face {len(faces)}", "property list uchar int vertex_indices"]
+    text = "\n".join([*header, "end_header\n"])
+    return text.encode() + shape.vertices.astype("<f8").tobytes() + faces.tobytes()
+
+
+def _as_glb(shape: Any) -> bytes:
+    """Its vertices can only be floats, so a shape that lies far away is placed by its node."""
+    from trimesh import Scene
+
+    centre, scene, placement = shape.bounds.mean(axis=0), Scene(), np.eye(4)
+    if np.abs(centre).max() > 100 * shape.scale:
+        placement[:3, 3] = centre
+    scene.add_geometry(shape.copy().apply_translation(-placement[:3, 3]), transform=placement)
+    return scene.export(file_type="glb")
 
 
 def _load(path: Path) -> Any:

@@ -59,6 +59,18 @@ def test_a_sheet_fills_its_bands_from_outside():
     assert np.mean(sdf <= SURFACE_LEVEL) == pytest.approx(0.25, abs=0.02)
 
 
+def test_a_sheet_can_keep_half_of_its_samples_inside():
+    sdf = sample(SHEET, shortfall="inside")["sdf"]
+    np.testing.assert_allclose(band_shares(sdf), [0.75, 0.15, 0.1])
+    assert np.mean(sdf <= SURFACE_LEVEL) == 0.5
+
+
+def test_a_slab_passes_only_its_deepest_samples_on():
+    sdf = sample(creation.box([1, 1, 0.16]), shortfall="inside")["sdf"]
+    np.testing.assert_allclose(band_shares(sdf[sdf <= SURFACE_LEVEL]), [0.5, 0.5, 0])
+    np.testing.assert_allclose(band_shares(sdf[sdf > SURFACE_LEVEL]), [0.5, 0.3, 0.2])
+
+
 def test_any_window_of_rows_is_a_fair_sample(nested):
     for window in np.split(nested["sdf"], 4):
         np.testing.assert_allclose(band_shares(window), [0.5, 0.3, 0.2], atol=0.05)

@@ -85,3 +85,22 @@ def test_sketches_agree_with_the_signed_distance_in_each_pose():
     assert np.median(np.abs(on)) < 1e-5 and np.abs(on).max() < SURFACE_LEVEL
     # The field's gradient has length 1, so only along the gradient can it rise by a full step.
     assert np.quantile((above - on) / step, 0.01) > 0.95
+
+
+@pytest.mark.parametrize("doubled", [False, True])
+def test_smooth_normals_follow_a_sphere_and_keep_the_edges_of_a_box(doubled):
+    poses = sample_poses(np.random.default_rng(0), 2)
+
+    def sketches(mesh, smooth):
+        faces = np.vstack([mesh.faces, mesh.faces[:, ::-1]]) if doubled else mesh.faces
+        mesh = trimesh.Trimesh(mesh.vertices, faces, process=False)
+        return render_sketches(mesh, poses, 64, smooth=smooth)
+
+    def mean_error(smooth):
+        seen = sketches(trimesh.creation.icosphere(2, 0.5), smooth)
+        radial = back_project(seen["depth"][0])[seen["silhouette"][0]] / 0.5
+        return np.linalg.norm(seen["normals"][0][seen["silhouette"][0]] - radial, axis=1).mean()
+
+    assert mean_error(True) < 0.03 < 0.08 < mean_error(False)
+    box = trimesh.creation.box([1, 0.5, 0.3])
+    np.testing.assert_allclose(*(sketches(box, s)["normals"] for s in (True, False)), atol=2e-3)

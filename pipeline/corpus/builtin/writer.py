@@ -10,6 +10,7 @@ from PIL import Image
 from pipeline.corpus.builtin import devices, furniture, paint, vehicles, vessels
 from pipeline.corpus.builtin.primitives import Finish, Part, Parts
 from pipeline.errors import UserError
+from pipeline.formats.colours import linear
 from pipeline.seeding import generator
 
 DESIGNS: dict[str, Callable[[Generator], Parts]] = {
@@ -97,8 +98,9 @@ def _obj(parts: Assembly, textured: Finish | None) -> str:
 
 def _mtl(colours: dict[Finish, np.ndarray], textured: Finish | None) -> str:
     text = []
-    for finish, (red, green, blue) in colours.items():
-        text.append(f"newmtl {finish}\nKd {red:.4f} {green:.4f} {blue:.4f}\nd 1\nillum 2\n")
+    for finish, colour in colours.items():
+        red, green, blue = linear(colour)
+        text.append(f"newmtl {finish}\nKd {red:.6f} {green:.6f} {blue:.6f}\nd 1\nillum 2\n")
         if finish == textured:
             text.append("map_Kd ../images/texture0.png\n")
     return "".join(text)
