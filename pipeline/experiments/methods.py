@@ -80,7 +80,7 @@ BUILT_IN_METHODS = {
 
 
 def with_defaults(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """`options`, with a built-in method's own checked and filled in. The others may be a model's."""
+    """`options`, with a built-in method's own checked and filled in. The rest may be a model's."""
     own = BUILT_IN_METHODS[method].options if method in BUILT_IN_METHODS else Section
     given = {key: value for key, value in options.items() if key in own.model_fields}
     return {**options, **own.checked(**given).model_dump()}

@@ -1,18 +1,32 @@
 """The replay buffer, and ways to choose what goes into it. It holds ids, never inputs."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from pipeline.learning.data import RngState
 from pipeline.learning.hardware import Batch
-from pipeline.seeding import generator, stable_seed
+from pipeline.seeding import stable_seed
 from pipeline.store.objects import Item
 
 Selection = Callable[[list[Item], int], list[Item]]
 """Chooses so many of one class's items, best first, so that any prefix is a fair choice too."""
+
+
+@dataclass
+class KeptOutputs:
+    """What the network once gave for an exemplar."""
+
+    values: Tensor
+    rng_state: RngState
+    """What draws the same sample again."""
+    times: int = 1
+    """How often the exemplar has been added."""
 
 
 class Memory:
@@ -24,14 +38,9 @@ class Memory:
         """With `fill`, the slots that do not divide evenly go to the earliest classes."""
         self.capacity, self.per_class, self.fill, self.seed = capacity, per_class, fill, seed
         self.exemplars: dict[str, list[Item]] = {}
-        self.outputs: dict[Item, tuple[RngState, Tensor]] = {}
-        """What the network once gave for an exemplar, with the state that its sample came from."""
-        self.offered: dict[str, int] = {}
-        """How many samples of each class the reservoir has seen."""
-
-    @property
-    def size(self) -> int:
-        return sum(map(len, self.exemplars.values()))
+        self.outputs: dict[Item, KeptOutputs] = {}
+        self.offered: dict[str, float] = {}
+        """How many items each class's exemplars were chosen from."""
 
     def quotas(self, seen: Sequence[str]) -> dict[str, int]:
         share, spare = divmod(self.capacity, len(seen))
@@ -44,55 +53,78 @@ class Memory:
         offered = by_class(items)
         for name, quota in self.quotas(seen).items():
             if name in offered and quota:
-                self.exemplars[name] = select(offered[name], min(quota, len(offered[name])))
-            else:
-                self.exemplars[name] = self.exemplars.get(name, [])[:quota]
-        self.outputs = {item: self.outputs[item] for item in self.items() if item in self.outputs}
+                chosen = select(offered[name], min(quota, len(offered[name])))
+                self._merge(name, chosen, set(offered[name]))
+            self.exemplars[name] = self.items([name])[:quota]
+        self._drop_outputs_of_the_evicted()
 
     def add(self, batch: Batch, outputs: Tensor | None = None) -> None:
-        """Reservoir sampling (Vitter, 1985): all samples ever added are equally likely to be kept.
+        """Reservoir sampling: all items ever added are equally likely to be kept, none twice.
 
-        An item that is chosen a second time takes its own place, so that none is kept twice.
+        Each item has one random rank, and the lowest ranks stay, so epochs give no second chances.
+        A kept item's `outputs` are equally likely to be from any of the times that it was added.
         """
-        rng = generator("reservoir", self.seed, sum(self.offered.values()))
-        for row, item in enumerate(batch["items"]):
-            self.offered[item.class_name] = self.offered.get(item.class_name, 0) + 1
-            if self.per_class:  # a reservoir for each class
-                classes, room, count = [item.class_name], self.per_class, self.offered[item[0]]
-            else:
-                classes, room, count = None, self.capacity, sum(self.offered.values())
-            place = int(rng.integers(count))
-            size = len(self.exemplars.get(item.class_name, ())) if classes else self.size
-            if size >= room and place >= room:
-                continue
-            if item not in self.exemplars.setdefault(item.class_name, []):
-                if size >= room:
-                    evicted = self.items(classes)[place]
-                    self.exemplars[evicted.class_name].remove(evicted)
-                    self.outputs.pop(evicted, None)
-                self.exemplars[item.class_name].append(item)
-            if outputs is not None:
-                self.outputs[item] = batch["rng_states"][row], outputs[row].detach().float().clone()
+        lowest, candidates = at_random(self.seed), [*dict.fromkeys(self.items() + batch["items"])]
+        if self.per_class:
+            groups = by_class(candidates).items()
+            self.exemplars = {name: lowest(group, self.per_class) for name, group in groups}
+        else:
+            self.exemplars = by_class(lowest(candidates, self.capacity))
+        self._drop_outputs_of_the_evicted()
+        if outputs is not None:
+            self._keep_outputs(batch, outputs.detach())
 
-    def draw(self, count: int, rng: np.random.Generator) -> list[Item]:
-        """So many different exemplars at random, or all if there are fewer."""
-        items = self.items()
-        return [items[i] for i in rng.choice(len(items), min(count, len(items)), replace=False)]
+    def draw(
+        self, count: int, rng: np.random.Generator, *, with_outputs: bool = False
+    ) -> list[Item]:
+        """So many exemplars at random, unless there are none. None repeats before all have come."""
+        items = [item for item in self.items() if not with_outputs or item in self.outputs]
+        return [items[i] for i in np.resize(rng.permutation(len(items)), count)] if items else []
 
     def items(self, classes: Sequence[str] | None = None) -> list[Item]:
         names = self.exemplars if classes is None else classes
         return [item for name in names for item in self.exemplars.get(name, [])]
 
+    def outputs_of(self, items: Sequence[Item], device: str) -> Tensor:
+        """Those of a checkpoint move to the device when they are first needed, and stay there."""
+        for item in items:
+            self.outputs[item].values = self.outputs[item].values.to(device)
+        return torch.stack([self.outputs[item].values for item in items])
+
     def state(self) -> dict[str, Any]:
         ids = {name: [item.id for item in items] for name, items in self.exemplars.items()}
-        outputs = [(*item, *kept) for item, kept in self.outputs.items()]
-        return {"memory": ids, "reservoir": {"offered": dict(self.offered), "outputs": outputs}}
+        rows = [(*item, *vars(kept).values()) for item, kept in self.outputs.items()]
+        return {"memory": ids, "reservoir": {"offered": dict(self.offered), "outputs": rows}}
 
     def restore(self, state: dict[str, Any]) -> None:
-        ids, reservoir = state["memory"], state["reservoir"]
+        ids, rows = state["memory"], state["reservoir"]["outputs"]
         self.exemplars = {name: [Item(name, id) for id in ids[name]] for name in ids}
-        self.outputs = {Item(*row[:2]): row[2:] for row in reservoir["outputs"]}
-        self.offered = dict(reservoir["offered"])
+        self.outputs = {Item(*row[:2]): KeptOutputs(*row[2:]) for row in rows}
+        self.offered = dict(state["reservoir"]["offered"])
+
+    def _merge(self, name: str, chosen: list[Item], offered: set[Item]) -> None:
+        """A class may come in parts, such as domains. Any prefix holds each in its proportion."""
+        kept = self.items([name])
+        earlier = [item for item in kept if item not in offered]
+        before = self.offered.get(name, len(kept)) * len(earlier) / max(1, len(kept))
+        parts = (earlier, before), (chosen, len(offered))
+        places = [((n + 0.5) / size, item) for part, size in parts for n, item in enumerate(part)]
+        self.exemplars[name] = [item for _, item in sorted(places)]
+        self.offered[name] = before + len(offered)
+
+    def _keep_outputs(self, batch: Batch, outputs: Tensor) -> None:
+        exemplars = set(self.items())
+        for row, item in enumerate(batch["items"]):
+            if item not in exemplars:
+                continue
+            times = self.outputs[item].times + 1 if item in self.outputs else 1
+            if stable_seed("outputs", self.seed, *item, times) % times == 0:
+                values = outputs[row].to(torch.float32, copy=True)
+                self.outputs[item] = KeptOutputs(values, batch["rng_states"][row])
+            self.outputs[item].times = times
+
+    def _drop_outputs_of_the_evicted(self) -> None:
+        self.outputs = {item: self.outputs[item] for item in self.items() if item in self.outputs}
 
 
 def by_class(items: Sequence[Item]) -> dict[str, list[Item]]:
@@ -106,9 +138,14 @@ def at_random(seed: int) -> Selection:
     """The same choice for every method that is compared under one seed."""
 
     def select(items: list[Item], count: int) -> list[Item]:
-        return sorted(items, key=lambda item: stable_seed("exemplar", seed, *item))[:count]
+        return sorted(items, key=partial(_rank, seed))[:count]
 
     return select
+
+
+@lru_cache(maxsize=1 << 16)  # the reservoir asks for every exemplar's at every step
+def _rank(seed: int, item: Item) -> int:
+    return stable_seed("exemplar", seed, *item)
 
 
 def by_herding(features_of: Callable[[list[Item]], np.ndarray]) -> Selection:

@@ -8,7 +8,7 @@ from skimage.metrics import structural_similarity
 from pipeline.corpus.views import object_poses
 from pipeline.geometry.depth import relative_depth
 from pipeline.learning.metrics import depth_accuracy, iou, normal_accuracy, scaled_ssim
-from pipeline.learning.tasks.shapes import chamfer_loss
+from pipeline.learning.tasks.clouds import chamfer_loss
 from pipeline.render.sketch import render_sketches
 
 

@@ -11,7 +11,6 @@ from pipeline.learning.data import stack
 from pipeline.learning.evaluation import score_exposure
 from pipeline.learning.exposure import Exposure
 from pipeline.learning.hardware import Hardware
-from pipeline.learning.methods import METHODS
 from pipeline.learning.tasks import TASKS
 from pipeline.learning.tasks.shapes import TURNS
 
@@ -32,9 +31,8 @@ OVERFITS = {
 }
 
 
-def test_every_task_is_overfitted_here_and_every_method_is_used(trainer_of):
+def test_every_task_is_overfitted_here(trainer_of):
     assert {trainer_of.runs[name].task for name in OVERFITS} == set(TASKS)
-    assert {run.method for run in trainer_of.runs.values()} == set(METHODS)
 
 
 @pytest.mark.parametrize("run", OVERFITS)

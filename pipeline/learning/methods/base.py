@@ -1,10 +1,11 @@
 """Fine-tuning, which every other method builds on."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from pipeline.experiments.methods import with_defaults
 from pipeline.learning.exposure import Exposure
 from pipeline.learning.hardware import Batch
 from pipeline.learning.memory import Memory, Selection, at_random, by_herding
@@ -27,7 +28,7 @@ class FineTuning:
         run = learner.task.run
         self.learner = learner
         self.task: Any = learner.task
-        self.options = run.options
+        self.options = with_defaults(run.method, run.options)
         self.memory = Memory(
             run.exemplars, run.exemplars_per_class, fill=self.fills_memory, seed=learner.seed
         )
@@ -47,26 +48,33 @@ class FineTuning:
         """What is scored."""
         return self.learner.network
 
+    def teacher(self, classes: Sequence[str]) -> nn.Module:
+        """A frozen copy of the network as it is now. A classifier's knows only these classes."""
+        teacher = self.learner.snapshot()
+        self.task.announce(teacher, classes)
+        self.task.announce(self.learner.network, self.learner.exposure.seen)
+        return teacher
+
     def with_exemplars(self, exposure: Exposure) -> list[Item]:
-        """The exposure's items, and the remembered ones of all other classes."""
-        return exposure.items + self.memory.items(exposure.old)
+        """The exposure's items, and the remembered ones that are not among them."""
+        own = set(exposure.items)
+        return exposure.items + [i for i in self.memory.items(exposure.seen) if i not in own]
 
-    def memory_batch(self, size: int, name: str = "") -> Batch | None:
-        """Up to `size` exemplars as a training batch, or None while the memory is empty.
+    def memory_batch(self, size: float, name: str = "", *, outputs: bool = False) -> Batch | None:
+        """`size` exemplars, but at least two, as a training batch. None while there are none.
 
-        Each step draws others, as does each `name` within a step. Exemplars that were added with
-        outputs come as the very samples that gave those, and the batch then has the `outputs`.
+        Each step draws others, as does each `name` within a step. With `outputs`, the batch has
+        those that `memory.add` was given, and the very samples that gave them.
         """
         learner, kept = self.learner, self.memory.outputs
         rng = generator("memory", learner.seed, learner.steps, name)
-        if not (items := self.memory.draw(size, rng)):
+        # Batch norm needs two.
+        if not (items := self.memory.draw(max(2, round(size)), rng, with_outputs=outputs)):
             return None
-        items *= 2 if len(items) == 1 else 1  # batch norm needs two
-        if not all(item in kept for item in items):
+        if not outputs:
             return learner.batch(items, rng)
-        states, outputs = zip(*(kept[item] for item in items), strict=True)
-        stored = torch.stack([row.to(learner.hardware.device) for row in outputs])
-        return learner.batch(items, rng, states) | {"outputs": stored}
+        batch = learner.batch(items, rng, [kept[item].rng_state for item in items])
+        return batch | {"outputs": self.memory.outputs_of(items, learner.hardware.device)}
 
     def remember(self, exposure: Exposure) -> None:
         self.memory.update(exposure.seen, exposure.items, self.selection())

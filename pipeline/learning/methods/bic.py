@@ -23,7 +23,7 @@ class BiasCorrection(FineTuning):
 
     def learn(self, exposure: Exposure) -> None:
         if not exposure.old:
-            self.learner.fit(exposure.items)
+            self.learner.fit(self.with_exemplars(exposure))
             self.carried = {}
             self.remember(exposure)
             return

@@ -1,9 +1,10 @@
 """The tasks that a run can name."""
 
 from pipeline.learning.tasks.base import Task
+from pipeline.learning.tasks.clouds import CloudAutoencoding
 from pipeline.learning.tasks.images import Classification, FrozenFeatures, ImageAutoencoding
 from pipeline.learning.tasks.maps import MapPrediction
-from pipeline.learning.tasks.shapes import CloudAutoencoding, CloudField, PlaneField, ViewField
+from pipeline.learning.tasks.shapes import CloudField, PlaneField, ViewField
 from pipeline.registry import Registry
 
 _BUILT_IN: dict[str, type[Task]] = {

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pipeline.experiments.runs import Run
@@ -81,6 +83,52 @@ class Task(ABC):
 
     def announce(self, network: nn.Module, seen: Sequence[str]) -> None:  # noqa: B027
         """Hear which classes have been taught, those of the coming exposure included."""
+
+    # What methods need in order to serve every task
+
+    def arguments(self, batch: Batch) -> tuple[Tensor, ...]:
+        """What the network is called with."""
+        return (batch["input"],)
+
+    def packed(self, result: Any) -> Tensor:
+        """What the network returns, as one tensor with a row for each item."""
+        return result
+
+    def outputs(self, network: nn.Module, batch: Batch) -> Tensor:
+        return self.packed(network(*self.arguments(batch))).float()
+
+    def loss_and_outputs(
+        self, network: nn.Module, batch: Batch, loss: Loss | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """From one forward pass, unless the loss never calls the network with `arguments`."""
+        wanted, results = list(map(id, self.arguments(batch))), []
+
+        def overhear(_: nn.Module, arguments: tuple[Any, ...], result: Any) -> None:
+            if list(map(id, arguments)) == wanted:
+                results.append(self.packed(result).float())
+
+        with network.register_forward_hook(overhear):
+            value = (loss or self.loss)(network, batch)
+        return value, results[0] if results else self.outputs(network, batch)
+
+    def distance(
+        self, outputs: Tensor, targets: Tensor, batch: Batch, temperature: float | None = None
+    ) -> Tensor:
+        """How far `outputs` are from other outputs for the same batch, on the scale of the loss.
+
+        With a `temperature`, logits are compared as softened probabilities.
+        """
+        return F.mse_loss(outputs, targets)
+
+    def join(self, first: Batch, second: Batch) -> Batch:
+        """One prepared batch with the rows of both, under the keys that both have."""
+
+        def joined(a: Any, b: Any) -> Any:
+            if isinstance(a, Tensor) and a.ndim:
+                return torch.cat([a, b])
+            return a + b if isinstance(a, list) else a
+
+        return {key: joined(first[key], second[key]) for key in first if key in second}
 
     def resnet(self, size: ResNetSize, channels: int = 3) -> ResNet:
         """An encoder, with the ImageNet weights that the recipe names, if any."""

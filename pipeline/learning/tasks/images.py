@@ -15,6 +15,7 @@ from pipeline.learning.metrics import scaled_ssim
 from pipeline.learning.networks.classifier import Classifier
 from pipeline.learning.networks.unets import ConvAutoencoder
 from pipeline.learning.tasks.base import BatchScores, Predictor, Task
+from pipeline.learning.tasks.logits import logit_distance
 from pipeline.learning.tasks.shapes import ViewField
 from pipeline.store.objects import Item
 
@@ -85,6 +86,11 @@ class Classification(ImageTask):
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
         return self.cross_entropy(network(batch["input"]), batch["label"])
+
+    def distance(
+        self, outputs: Tensor, targets: Tensor, batch: Batch, temperature: float | None = None
+    ) -> Tensor:
+        return logit_distance(outputs, targets, temperature)
 
     def cross_entropy(
         self, logits: Tensor, labels: Tensor, weights: Tensor | None = None

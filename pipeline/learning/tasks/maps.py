@@ -14,6 +14,7 @@ from pipeline.learning.hardware import Batch
 from pipeline.learning.metrics import depth_accuracy, iou, normal_accuracy
 from pipeline.learning.networks.unets import UResNet
 from pipeline.learning.tasks.base import BatchScores, Predictor, Task
+from pipeline.learning.tasks.logits import logit_distance
 from pipeline.store.objects import Item
 
 CHANNELS = {"depth": 1, "normals": 3, "silhouette": 1}
@@ -46,9 +47,27 @@ class MapPrediction(Task):
             if name == "silhouette":
                 losses.append(F.binary_cross_entropy_with_logits(predicted, mask))
             else:
-                errors = (predicted - batch[name]).square() * mask
-                losses.append(errors.sum() / mask.sum().clamp(min=1))
+                losses.append(_error_within(mask, predicted, batch[name]))
         return torch.stack(losses).sum()
+
+    def packed(self, result: dict[str, Tensor]) -> Tensor:
+        return torch.cat([result[name] for name in self.run.outputs], dim=1)
+
+    def distance(
+        self, outputs: Tensor, targets: Tensor, batch: Batch, temperature: float | None = None
+    ) -> Tensor:
+        """Depth and normals count only on the object, since nothing trains them elsewhere."""
+        widths = [CHANNELS[name] for name in self.run.outputs]
+        maps = zip(
+            self.run.outputs, outputs.split(widths, 1), targets.split(widths, 1), strict=True
+        )
+        distances = [
+            logit_distance(predicted[..., None], target[..., None], temperature)
+            if name == "silhouette"
+            else _error_within(batch["silhouette"], predicted, target)
+            for name, predicted, target in maps
+        ]
+        return torch.stack(distances).sum()
 
     def score(
         self, predictor: Predictor, batch: Batch, items: Sequence[Item], final: bool
@@ -63,3 +82,7 @@ class MapPrediction(Task):
         if "silhouette" in predicted:
             values["iou"] = iou(predicted["silhouette"] > 0, mask)
         return BatchScores({name: value.cpu().numpy() for name, value in values.items()})
+
+
+def _error_within(mask: Tensor, predicted: Tensor, target: Tensor) -> Tensor:
+    return ((predicted - target).square() * mask).sum() / mask.sum().clamp(min=1)

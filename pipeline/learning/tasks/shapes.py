@@ -18,10 +18,11 @@ from pipeline.learning import inputs
 from pipeline.learning.data import Rng, Sample
 from pipeline.learning.hardware import Batch, thread_pool
 from pipeline.learning.metrics import iou
-from pipeline.learning.networks.clouds import CloudAutoencoder, PlaneEncoder, PointNet
+from pipeline.learning.networks.clouds import PlaneEncoder, PointNet
 from pipeline.learning.networks.decoders import ConditionalDecoder, FieldNetwork, PlaneDecoder
 from pipeline.learning.queries import OBJECTS_AT_ONCE, field_values
 from pipeline.learning.tasks.base import BatchScores, Predictor, Task
+from pipeline.learning.tasks.logits import logit_distance
 from pipeline.store.objects import Item
 
 NEAR_SURFACE = 0.01
@@ -107,6 +108,19 @@ class FieldTask(ShapeTask):
         predicted, sdf = network(batch["input"], batch["points"]), batch["sdf"]
         if self.occupancy:
             return F.binary_cross_entropy_with_logits(predicted, (sdf <= SURFACE_LEVEL).float())
+        return self._sdf_error(predicted, sdf)
+
+    def arguments(self, batch: Batch) -> tuple[Tensor, ...]:
+        return batch["input"], batch["points"]
+
+    def distance(
+        self, outputs: Tensor, targets: Tensor, batch: Batch, temperature: float | None = None
+    ) -> Tensor:
+        if self.occupancy:
+            return logit_distance(outputs[..., None], targets[..., None], temperature)
+        return self._sdf_error(outputs, targets)
+
+    def _sdf_error(self, predicted: Tensor, sdf: Tensor) -> Tensor:
         weights = torch.where(sdf.abs() <= NEAR_SURFACE, self.recipe.near_weight, 1.0)
         return (weights * (predicted - sdf).abs()).mean()
 
@@ -173,29 +187,3 @@ class PlaneField(FieldTask):
         recipe = self.recipe
         decoder = PlaneDecoder(recipe)
         return FieldNetwork(PlaneEncoder(recipe), decoder)
-
-
-class CloudAutoencoding(ShapeTask):
-    """A point cloud from itself, by the Chamfer loss."""
-
-    def network(self) -> nn.Module:
-        return CloudAutoencoder(self.recipe)
-
-    def loss(self, network: nn.Module, batch: Batch) -> Tensor:
-        return chamfer_loss(network(batch["input"]), batch["input"])
-
-    def shapes(self, network: Predictor, inputs: Tensor) -> Iterator[Any]:
-        return iter(network(inputs).cpu().numpy())
-
-
-def chamfer_loss(first: Tensor, second: Tensor) -> Tensor:
-    """The sum of both mean distances to the other cloud, averaged over a batch of (B, N, 3)."""
-
-    def mean_distance(points: Tensor, targets: Tensor) -> Tensor:
-        # Only the nearest pairs have a gradient, so the table of all pairs needs none.
-        with torch.no_grad(), torch.autocast(points.device.type, enabled=False):
-            lengths = targets.square().sum(-1)[:, None]
-            nearest = torch.baddbmm(lengths, points, targets.mT, alpha=-2).min(-1).indices
-        return (points - targets.take_along_dim(nearest[..., None], 1)).norm(dim=-1).mean()
-
-    return mean_distance(first, second) + mean_distance(second, first)

@@ -1,0 +1,43 @@
+"""A point cloud from itself."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from pipeline.learning.hardware import Batch
+from pipeline.learning.networks.clouds import CloudAutoencoder
+from pipeline.learning.tasks.base import Predictor
+from pipeline.learning.tasks.shapes import ShapeTask
+
+
+class CloudAutoencoding(ShapeTask):
+    """Trained by the Chamfer loss."""
+
+    def network(self) -> nn.Module:
+        return CloudAutoencoder(self.recipe)
+
+    def loss(self, network: nn.Module, batch: Batch) -> Tensor:
+        return chamfer_loss(network(batch["input"]), batch["input"])
+
+    def distance(
+        self, outputs: Tensor, targets: Tensor, batch: Batch, temperature: float | None = None
+    ) -> Tensor:
+        return chamfer_loss(outputs, targets)
+
+    def shapes(self, network: Predictor, inputs: Tensor) -> Iterator[Any]:
+        return iter(network(inputs).cpu().numpy())
+
+
+def chamfer_loss(first: Tensor, second: Tensor) -> Tensor:
+    """The sum of both mean distances to the other cloud, averaged over a batch of (B, N, 3)."""
+
+    def mean_distance(points: Tensor, targets: Tensor) -> Tensor:
+        # Only the nearest pairs have a gradient, so the table of all pairs needs none.
+        with torch.no_grad(), torch.autocast(points.device.type, enabled=False):
+            lengths = targets.square().sum(-1)[:, None]
+            nearest = torch.baddbmm(lengths, points, targets.mT, alpha=-2).min(-1).indices
+        return (points - targets.take_along_dim(nearest[..., None], 1)).norm(dim=-1).mean()
+
+    return mean_distance(first, second) + mean_distance(second, first)
