@@ -58,13 +58,17 @@ class Hardware:
         return torch.autocast(self.device, half, enabled=mixed, cache_enabled=False)
 
     def send(self, batch: Batch) -> Batch:
-        """The batch, with its arrays on the device."""
-        return {
-            name: torch.as_tensor(values).to(self.device, non_blocking=True)
-            if isinstance(values, np.ndarray | torch.Tensor)
-            else values
-            for name, values in batch.items()
-        }
+        """The batch, with its arrays on the device. From pinned memory, the host need not wait."""
+
+        def sent(values: Any) -> Any:
+            if not isinstance(values, np.ndarray | torch.Tensor):
+                return values
+            tensor = torch.as_tensor(values)
+            if self.device == "cuda" and tensor.is_cpu:
+                tensor = tensor.pin_memory()  # which copies nothing if it is pinned already
+            return tensor.to(self.device, non_blocking=True)
+
+        return {name: sent(values) for name, values in batch.items()}
 
     def place(self, network: torch.nn.Module) -> torch.nn.Module:
         """The network on the device, with the channels of its 2D convolutions last in memory."""

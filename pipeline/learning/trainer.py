@@ -16,6 +16,7 @@ from pipeline.learning import carried
 from pipeline.learning.data import FixedBatches, RngState, draw
 from pipeline.learning.exposure import Exposure
 from pipeline.learning.fitting import Fit
+from pipeline.learning.frozen import FrozenWeights
 from pipeline.learning.hardware import Batch, Hardware
 from pipeline.learning.loading import load, stacked
 from pipeline.learning.methods import METHODS
@@ -68,7 +69,9 @@ class Trainer:
     def reset(self) -> None:
         """Start again from untrained weights."""
         torch.manual_seed(stable_seed("weights", self.seed, self.number))
-        self.network = self.hardware.place(self.task.network()).eval()
+        network = self.task.network()
+        self._frozen = FrozenWeights(network)
+        self.network = self.hardware.place(network).eval()
         self.in_training: nn.Module = self.network
         """What a loss is given: the network, compiled during long fits on a GPU."""
         self.optimisation = Optimisation(self.hardware)
@@ -162,10 +165,11 @@ class Trainer:
         self.resume(load_checkpoint(path))
 
     def weights(self) -> dict[str, Tensor]:
-        return self.network.state_dict()
+        """All but those that a frozen encoder's own file holds."""
+        return self._frozen.removed(self.network.state_dict())
 
     def load_weights(self, weights: dict[str, Tensor]) -> None:
-        self.network.load_state_dict(weights)
+        self.network.load_state_dict(self._frozen.added(weights))
 
     def state(self) -> dict[str, Any]:
         described = {"run": self.task.run, "classes": list(self.task.labels)}
@@ -175,6 +179,7 @@ class Trainer:
             "steps": self.steps,
             "network": self.weights(),
             "best": self.best,
+            "pretrained": self._frozen.described,
             **self.optimisation.state(),
             **self.method.memory.state(),
             "carried": carried.storable(self.method.carried),

@@ -1,6 +1,8 @@
-# What each preset changes from the paper's settings, which are the defaults in schema.py.
+# What each preset changes from the schema's defaults, nearly all of which are the paper's.
 
-paper: {}
+paper:
+  views: {normals: smooth}
+  sdf: {shortfall: inside}
 
 demo:
   seeds: 1

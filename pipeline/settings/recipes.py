@@ -26,15 +26,11 @@ class ResNetSize(Section):
     initialisation: Literal["kaiming", "uniform"] = "kaiming"
     """Of random convolutions: torchvision's, or torch's own default, which is smaller."""
     weights: str | None = None
-    """ImageNet weights: a Hugging Face name or a `.safetensors` file. Empty means random."""
-
-    @validator(mode="after")
-    def _weights_fit(self) -> Self:
-        if self.weights and (self.width, self.stem, len(self.blocks)) != (64, "imagenet", 4):
-            raise ValueError(
-                "ImageNet weights need width 64, stem imagenet and four stages of blocks"
-            )
-        return self
+    """A pretrained timm model: a Hugging Face name, or a file. Empty means random weights."""
+    architecture: str | None = None
+    """A timm model to use in place of the ResNet. Pretrained weights usually name their own."""
+    frozen: bool = False
+    """Whether the encoder keeps the weights that it starts with."""
 
 
 RESNET18 = ResNetSize(weights="timm/resnet18.tv_in1k")
@@ -94,12 +90,6 @@ class ViewRecipe(FieldRecipe):
     """The depth that a 2.5D input shows where there is no object."""
     turns: bool = False
     """Train on quarter turns and mirror images of each view too, which helps a small dataset."""
-
-    @validator(mode="after")
-    def _starts_from_scratch(self) -> Self:
-        if self.encoder.weights:
-            raise ValueError("encoder.weights must be empty: SDFNet starts from random weights")
-        return self
 
 
 class CloudRecipe(FieldRecipe):

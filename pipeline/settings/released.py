@@ -13,5 +13,9 @@ def upgraded_recipe(stored: dict[str, Any]) -> dict[str, Any]:
     }
     recipe = {name: value for key in added if key in stored for name, value in added[key].items()}
     if "encoder" in stored:
-        recipe["encoder"] = stored["encoder"] | {"initialisation": "uniform"}
+        recipe["encoder"] = stored["encoder"] | {
+            "initialisation": "uniform",
+            "architecture": None,
+            "frozen": False,
+        }
     return stored | recipe

@@ -52,7 +52,12 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
         return {"options": {}} | run | {"recipe": recipe, "features_of": borrowed}
 
     kind, optimiser = content["run"]["recipe"]["optimiser"], content["optimiser"]
-    added = {"steps": 0, "scaling": None, "reservoir": {"offered": {}, "outputs": []}}
+    added = {
+        "steps": 0,
+        "scaling": None,
+        "pretrained": None,
+        "reservoir": {"offered": {}, "outputs": []},
+    }
     changed = {"version": VERSION, "run": upgraded(content["run"])}
     return added | content | changed | {"optimiser": optimiser and {kind: optimiser["state"]}}
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from pipeline.learning.networks.precision import Float32Linear
-from pipeline.learning.networks.resnet import ResNet
+from pipeline.learning.networks.resnet import Encoder
 
 
 class Classifier(nn.Module):
@@ -12,7 +12,7 @@ class Classifier(nn.Module):
 
     seen: Tensor
 
-    def __init__(self, encoder: ResNet, classes: int, *, bias: bool = True) -> None:
+    def __init__(self, encoder: Encoder, classes: int, *, bias: bool = True) -> None:
         super().__init__()
         self.encoder = encoder
         self.head = Float32Linear(encoder.features, classes, bias=bias)

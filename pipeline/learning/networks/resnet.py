@@ -1,6 +1,7 @@
 """ResNet (He et al., 2016) with basic blocks, named so that published ImageNet weights load."""
 
 from pathlib import Path
+from typing import Self
 
 import torch
 import torch.nn.functional as F
@@ -28,14 +29,40 @@ class BasicBlock(nn.Module):
         return residual.add_(self.downsample(x)).relu_()
 
 
-class ResNet(nn.Module):
-    """Images (B, channels, S, S) to features (B, features)."""
+class Encoder(nn.Module):
+    """Images (B, channels, S, S) to features (B, features). Frozen, it stays in evaluation mode."""
 
-    def __init__(self, size: ResNetSize, channels: int = 3) -> None:
+    features: int
+    widths: list[int]
+    """The channels of each map of the `pyramid`."""
+    finest = 0
+    """The first of those maps that a decoder should read."""
+    stride: int
+    """How many times smaller than the image that map is."""
+    architecture: str | None = None
+    weights_file: Path | None = None
+
+    def __init__(self, size: ResNetSize) -> None:
         super().__init__()
         self.size = size
+
+    def pyramid(self, images: Tensor) -> list[Tensor]:
+        """Feature maps, from the finest to the coarsest."""
+        raise NotImplementedError
+
+    def train(self, mode: bool = True) -> Self:
+        return super().train(mode and not self.size.frozen)
+
+
+class ResNet(Encoder):
+    """With basic blocks, at any width and depth."""
+
+    def __init__(self, size: ResNetSize, channels: int = 3) -> None:
+        super().__init__(size)
         self.pools = size.stem == "imagenet"
-        stride = 2 if self.pools else int(size.stem)
+        # Without pooling, the stem's map is no finer than the first stage's.
+        self.finest = 0 if self.pools else 1
+        self.stride = stride = 2 if self.pools else int(size.stem)
         kernel = 7 if self.pools else max(3, (stride + 1) | 1)
         self.conv1 = Float32Conv(channels, size.width, kernel, stride, kernel // 2, bias=False)
         self.bn1 = nn.BatchNorm2d(size.width)
@@ -75,6 +102,6 @@ class ResNet(nn.Module):
             self.load_state_dict(weights)
         except (RuntimeError, SafetensorError):
             raise UserError(
-                f"{self.size.weights} does not hold the weights of a ResNet "
-                f"with blocks {list(self.size.blocks)}, in the safetensors format"
+                f"{self.size.weights} does not hold the weights of a ResNet of width {self.size.width} "
+                f"with blocks {list(self.size.blocks)}. Name its timm model as encoder.architecture"
             ) from None

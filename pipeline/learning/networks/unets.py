@@ -8,7 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from pipeline.learning.networks.precision import Float32Conv, to_autocast_type
-from pipeline.learning.networks.resnet import BasicBlock, ResNet
+from pipeline.learning.networks.resnet import BasicBlock, Encoder, ResNet
 
 
 class UNet(nn.Module):
@@ -45,7 +45,7 @@ def _two_convs(inputs: int, outputs: int) -> nn.Sequential:
 class UResNet(nn.Module):
     """MarrNet's sketch estimator: one ResNet encoder, and a decoder for each named output."""
 
-    def __init__(self, encoder: ResNet, outputs: Mapping[str, int]) -> None:
+    def __init__(self, encoder: Encoder, outputs: Mapping[str, int]) -> None:
         super().__init__()
         self.encoder = encoder
         self.decoders = nn.ModuleDict(
@@ -60,20 +60,23 @@ class UResNet(nn.Module):
 class _UpDecoder(nn.Module):
     """Residual blocks that each enlarge their input and join it with the encoder's map."""
 
-    def __init__(self, encoder: ResNet, channels: int) -> None:
+    def __init__(self, encoder: Encoder, channels: int) -> None:
         super().__init__()
-        # Without pooling, the stem's map is no finer than the first stage's.
-        self.finest = 0 if encoder.pools else 1
+        self.finest = encoder.finest
+        self.crops = isinstance(encoder, ResNet)  # it pads odd sizes, where others resize them
         widths = encoder.widths[self.finest :][::-1]
         self.blocks = nn.ModuleList(BasicBlock(a + b, b) for a, b in pairwise(widths))
-        self.enlargement = encoder.conv1.stride[0]
+        self.enlargement = encoder.stride
         self.out = Float32Conv(widths[-1], channels * self.enlargement**2, 3, padding=1)
 
     def forward(self, pyramid: list[Tensor], size: int) -> Tensor:
         x, *skips = pyramid[self.finest :][::-1]
         for block, skip in zip(self.blocks, skips, strict=True):
             x = block(torch.cat([F.interpolate(x, skip.shape[-2:]), skip], dim=1))
-        return F.pixel_shuffle(self.out(x), self.enlargement)[..., :size, :size]
+        x = F.pixel_shuffle(self.out(x), self.enlargement)
+        if self.crops or x.shape[-1] == size:
+            return x[..., :size, :size]
+        return F.interpolate(x, size, mode="bilinear")
 
 
 class ConvAutoencoder(nn.Module):
