@@ -22,13 +22,11 @@ def requests(settings: Settings, kind: Kind, uses_gpus: Callable[[], bool]) -> d
     minutes = max(MINUTES[settings.preset], round(2 * longest_step / 60))
     memory = PYTHON_MB + _working_mb(settings, kind)
 
-    def runtime(wildcards: Any, attempt: int) -> int:
-        return minutes * (1 if kind in RESUMABLE else attempt)
-
+    # Snakemake inspects each function anew for each job, so whatever can be a number is one.
     return {
         "mem_mb": lambda wildcards, attempt: memory * attempt,
-        "runtime": runtime,
-        "gpu": lambda wildcards: int(kind in ON_GPU and uses_gpus()),
+        "runtime": minutes if kind in RESUMABLE else lambda wildcards, attempt: minutes * attempt,
+        "gpu": (lambda wildcards: int(uses_gpus())) if kind in ON_GPU else 0,
         "tasks_per_gpu": 0,  # or the SLURM plugin adds --ntasks-per-gpu, which some sites refuse
     }
 
