@@ -1,27 +1,22 @@
 # Continual Shapes: `snakemake --cores all figures` goes from meshes to every figure.
 
-from pathlib import Path
-
 from snakemake.utils import min_version
 
 from pipeline.workflow.engine.controller import Controller
-from pipeline.workflow.plan.reporting import ReportFiles
+from pipeline.workflow.engine.shown_files import ShownFiles
 
 min_version("9.0")
 
-if Path("config.yaml").exists() and not workflow.remote_exec:
-
-    configfile: "config.yaml"
-
-
-study = Controller(config, workflow)
-report_files = ReportFiles(study)
+study = Controller(workflow)
+shown = ShownFiles(study)
 shell.prefix(study.shell_prefix)
 
 
 wildcard_constraints:
     last=r"\d+",
-    run_seed=r"[^/]+",
+    run=r"[^/]+",
+    seed=r"\d+",
+    shaping=r"[0-9a-f]{12}",
 
 
 include: "rules/dataset.smk"
@@ -38,7 +33,8 @@ onstart:
 rule figures:
     default_target: True
     input:
-        [study.target(figure) for figure in study.figures.values()],
+        [shown.figure_files(figure) for figure in study.figures.values()],
+        shown.tables,
         rules.write_report.output,
     message:
         "Open {rules.write_report.output[1]} in a browser."
@@ -46,7 +42,7 @@ rule figures:
 
 rule report:
     input:
-        report_files.figure_targets,
+        shown.tables,
         rules.write_report.output,
     message:
         "Open {rules.write_report.output[1]} in a browser."
@@ -55,7 +51,7 @@ rule report:
 rule dataset:
     input:
         study.dataset_inputs,
-        rules.list_objects.output,
+        shown.tables,
 
 
 for figure in study.figures.values():
@@ -64,4 +60,5 @@ for figure in study.figures.values():
         name:
             figure.name
         input:
-            study.target(figure),
+            shown.figure_files(figure),
+            shown.tables,

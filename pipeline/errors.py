@@ -1,5 +1,8 @@
 """Errors that are the input's fault, and so are shown without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class UserError(Exception):
     """Something that the user can mend. The message names the cause in a line or two."""
@@ -14,3 +17,12 @@ class TransientError(MeshError):
 
     It is no verdict on the mesh. A dataset does without the object, and every run tries it again.
     """
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """End the program with just the message. Snakemake would add a traceback."""
+    try:
+        yield
+    except (UserError, OSError) as error:
+        raise SystemExit(f"Error: {error}") from None

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from importlib.util import spec_from_file_location
+from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -50,12 +51,16 @@ class _Importer(MetaPathFinder, Loader):
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         if source := self.sources.get(name):
-            inside: list[str] | None = [] if source.is_package else None
+            inside = [str(Path(source.path).parent)] if source.is_package else None
             return spec_from_file_location(
                 name, source.path, loader=self, submodule_search_locations=inside
             )
-        if any(own.startswith(f"{name}.") for own in self.sources):  # a folder with no __init__.py
-            return ModuleSpec(name, None, is_package=True)
+        for own, source in self.sources.items():
+            if own.startswith(f"{name}."):  # a folder with no __init__.py
+                depth = own.count(".") - name.count(".") - (not source.is_package)
+                spec = ModuleSpec(name, None, is_package=True)
+                spec.submodule_search_locations = [str(Path(source.path).parents[depth])]
+                return spec
         return None
 
     def exec_module(self, module: ModuleType) -> None:

@@ -14,8 +14,10 @@ rule analyse:
     threads: study.settings.compute.threads
     resources:
         **study.resources("analysis"),
+    params:
+        output=study.first_output,
     shell:
-        "CSHAPES_GPU={resources.gpu} job analyse {log:q} {threads} {output:q}"
+        "CSHAPES_GPU={resources.gpu} job analyse {log:q} {threads} {params.output:q}"
 
 
 # A rule of its own, so that a cluster can send just these to a GPU partition.

@@ -1,6 +1,6 @@
 # From mesh files and photographs to HDF5.
 
-from pipeline.workflow.plan.datasets import CIFAR_ARCHIVE
+from pipeline.workflow.plan.datasets import CIFAR_ARCHIVE, STAGES
 
 
 rule builtin_corpus:
@@ -14,8 +14,10 @@ rule builtin_corpus:
         "../envs/conda.yaml"
     resources:
         **study.resources("light"),
+    params:
+        output=study.first_output,
     shell:
-        "job corpus {log:q} {threads} {output:q}"
+        "job corpus {log:q} {threads} {params.output:q}"
 
 
 rule sketch_views:
@@ -30,8 +32,10 @@ rule sketch_views:
         "../envs/conda.yaml"
     resources:
         **study.resources("sketch"),
+    params:
+        output=study.first_output,
     shell:
-        "job shard {log:q} {threads} {output:q}"
+        "job shard {log:q} {threads} {params.output:q} stage=sketch"
 
 
 rule rgb_views:
@@ -46,8 +50,10 @@ rule rgb_views:
         "../envs/conda.yaml"
     resources:
         **study.resources("rgb"),
+    params:
+        output=study.first_output,
     shell:
-        "CSHAPES_GPU={resources.gpu} job shard {log:q} {threads} {output:q}"
+        "CSHAPES_GPU={resources.gpu} job shard {log:q} {threads} {params.output:q} stage=rgb"
 
 
 rule sdf_samples:
@@ -62,8 +68,34 @@ rule sdf_samples:
         "../envs/conda.yaml"
     resources:
         **study.resources("sdf"),
+    params:
+        output=study.first_output,
     shell:
-        "job shard {log:q} {threads} {output:q}"
+        "job shard {log:q} {threads} {params.output:q} stage=sdf"
+
+
+for stage in STAGES:
+
+    rule:
+        """Another try at the objects of one shard that timed out or crashed."""
+        name:
+            f"retry_{stage}"
+        input:
+            study.retry_inputs,
+        output:
+            study.path("cache/retried", stage, "{shard}"),
+        log:
+            study.path(f"logs/dataset/retry-{stage}-{{shard}}.log"),
+        conda:
+            "../envs/conda.yaml"
+        resources:
+            **study.resources(stage),
+        params:
+            output=study.first_output,
+            stage=stage,
+        shell:
+            "CSHAPES_GPU={resources.gpu} job retry {log:q} {threads} {params.output:q}"
+            " stage={params.stage} shard={wildcards.shard:q}"
 
 
 rule backgrounds:
@@ -76,8 +108,10 @@ rule backgrounds:
         "../envs/conda.yaml"
     resources:
         **study.resources("pictures"),
+    params:
+        output=study.first_output,
     shell:
-        "job backgrounds {log:q} {threads} {output:q}"
+        "job backgrounds {log:q} {threads} {params.output:q}"
 
 
 rule list_objects:
@@ -85,7 +119,7 @@ rule list_objects:
     input:
         study.dataset_inputs,
     output:
-        study.dataset_outputs,
+        shown.dataset_outputs,
     log:
         study.path("logs/dataset/objects.log"),
     localrule: True
@@ -93,8 +127,10 @@ rule list_objects:
         "../envs/conda.yaml"
     resources:
         **study.resources("light"),
+    params:
+        output=study.first_output,
     shell:
-        "job objects {log:q} {threads} {output:q}"
+        "job objects {log:q} {threads} {params.output:q}"
 
 
 rule image_set:
@@ -109,8 +145,10 @@ rule image_set:
         "../envs/conda.yaml"
     resources:
         **study.resources("pictures"),
+    params:
+        output=study.first_output,
     shell:
-        "job images {log:q} {threads} {output:q}"
+        "job images {log:q} {threads} {params.output:q}"
 
 
 rule download_cifar:
@@ -124,8 +162,10 @@ rule download_cifar:
         "../envs/conda.yaml"
     resources:
         **study.resources("light"),
+    params:
+        output=study.first_output,
     shell:
-        "job cifar {log:q} {threads} {output:q}"
+        "job cifar {log:q} {threads} {params.output:q}"
 
 
 rule imagenet_weights:
@@ -139,5 +179,7 @@ rule imagenet_weights:
         "../envs/conda.yaml"
     resources:
         **study.resources("light"),
+    params:
+        output=study.first_output,
     shell:
-        "job weights {log:q} {threads} {output:q}"
+        "job weights {log:q} {threads} {params.output:q}"

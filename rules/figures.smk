@@ -6,9 +6,9 @@ for figure in study.figures.values():
         name:
             f"draw_{figure.name}"
         input:
-            study.figure_inputs(figure),
+            shown.figure_inputs(figure),
         output:
-            report_files.figure_outputs(figure),
+            shown.figure_outputs(figure),
         log:
             study.path(f"logs/figures/{figure.name}.log"),
         localrule: True
@@ -16,16 +16,19 @@ for figure in study.figures.values():
             "../envs/conda.yaml"
         resources:
             **study.resources("light"),
+        params:
+            output=study.first_output,
+            figure=figure.name,
         shell:
-            "job figure {log:q} {threads} {output:q}"
+            "job figure {log:q} {threads} {params.output:q} figure={params.figure:q}"
 
 
 rule write_report:
     """report.html, claims.csv and context.csv, on the figures that are asked for or up to date."""
     input:
-        report_files.inputs,
+        shown.report_inputs,
     output:
-        report_files.outputs,
+        shown.report_outputs,
     log:
         study.path("logs/report.log"),
     localrule: True
@@ -33,7 +36,9 @@ rule write_report:
         "../envs/conda.yaml"
     resources:
         **study.resources("light"),
+    params:
+        output=study.first_output,
     message:
         "Writing {output[1]}"  # in place of thousands of inputs
     shell:
-        "job report {log:q} {threads} {output:q}"
+        "job report {log:q} {threads} {params.output:q}"

@@ -1,6 +1,8 @@
 """`cshapes clean`."""
 
-import shutil
+from contextlib import nullcontext, suppress
+from itertools import chain
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,9 +17,10 @@ def clean(
     configfile: ConfigFiles = None,
     delete: Annotated[bool, typer.Option("--delete", help="Delete what is listed.")] = False,
 ) -> None:
-    """List the cached files that the current settings do not use."""
+    """List the cached files that the workflow wrote and the current settings do not use."""
+    from pipeline.store.journal import drop_spent_journals
     from pipeline.store.lease import leased
-    from pipeline.workflow.plan.cleaning import size, unused
+    from pipeline.workflow.plan.cleaning import unused
     from pipeline.workflow.plan.study import Study
     from pipeline.workflow.plan.targets import Plan
 
@@ -31,15 +34,29 @@ def clean(
             f"No run in {plan.root} has had these settings and inputs. "
             "Give those of your run, or run with these first."
         )
-    if delete:
-        with leased(plan.root):
-            pass
-    sizes = {path: size(path) for path in unused(plan)}
-    for path, taken in sizes.items():
-        print(f"{taken / 1e6:10.1f} MB  {path.relative_to(plan.root)}")
-        if delete and path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
-        elif delete:
-            path.unlink()
-    outcome = "deleted" if delete else "unused; --delete removes them" if sizes else "unused"
+    with leased(plan.root) if delete else nullcontext():
+        ours, others = unused(plan)
+        outcome = "deleted" if delete else "unused; --delete removes them" if ours else "unused"
+        _list(ours, plan.root, outcome)
+        if delete:
+            for file in chain(*ours.values()):
+                _remove(file, plan.root / "cache")
+            drop_spent_journals(plan.root)
+    if others:
+        print()
+        _list(others, plan.root, "unused, but kept: no journal shows that the workflow wrote them")
+
+
+def _list(groups: dict[Path, list[Path]], root: Path, outcome: str) -> None:
+    sizes = {top: sum(file.lstat().st_size for file in files) for top, files in groups.items()}
+    for top, size in sizes.items():
+        print(f"{size / 1e6:10.1f} MB  {top.relative_to(root)}")
     print(f"{sum(sizes.values()) / 1e6:10.1f} MB  {outcome}")
+
+
+def _remove(file: Path, cache: Path) -> None:
+    """With the folders that this leaves empty."""
+    file.unlink()
+    with suppress(OSError):
+        for folder in file.relative_to(cache).parents[:-1]:
+            (cache / folder).rmdir()

@@ -22,18 +22,10 @@ def targets_and_config(
 
     An option takes one value here, so every KEY=VALUE after the first arrives among the words.
     """
-    from snakemake.cli import parse_config
-    from snakemake.common.configfile import load_configfile
-    from snakemake.exceptions import WorkflowError
-    from snakemake.utils import update_config
+    from pipeline.workflow.engine.config import read_config
 
-    words, config = words or [], dict[str, Any]()
-    try:
-        for file in [*Path().glob("config.yaml"), *(files or [])]:
-            update_config(config, load_configfile(file))
-        update_config(config, parse_config([*(pairs or []), *(w for w in words if "=" in w)]))
-    except (WorkflowError, ValueError) as error:
-        raise UserError(str(error)) from None
+    words = words or []
+    config = read_config(files or [], [*(pairs or []), *(word for word in words if "=" in word)])
     return [word for word in words if "=" not in word], config
 
 

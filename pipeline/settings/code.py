@@ -2,9 +2,11 @@
 
 import ast
 import importlib.util
+import os
 import re
 import symtable
 import sys
+import sysconfig
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +17,7 @@ from pipeline.settings.section import unknown
 
 REFERENCE = re.compile(r"[^\W\d]\w*(\.[^\W\d]\w*)*:[^\W\d]\w*")
 """`module:object`."""
+_NOT_THE_USERS = (f"{sysconfig.get_path('stdlib')}/", f"{Path(__file__).parents[1]}/")
 
 
 class Source(NamedTuple):
@@ -41,7 +44,11 @@ def find_sources(reference: str) -> Sources:
     module, name = reference.split(":")
     if module.endswith(".py"):
         raise UserError(f"leave out the .py: write {module.removesuffix('.py')}:{name}")
-    roots = [Path.cwd(), *_installed_root(module)]
+    extra = (
+        Path(root).absolute() for root in os.getenv("PYTHONPATH", "").split(os.pathsep) if root
+    )
+    own_roots = [Path.cwd(), *(root for root in extra if not is_library(f"{root}/"))]
+    roots = own_roots + _installed_root(module)
     if not _locate(module, roots):
         path = f"{module.replace('.', '/')}.py"
         raise UserError(f"there is no {path} in {Path.cwd()}, and no installed module '{module}'")
@@ -51,11 +58,16 @@ def find_sources(reference: str) -> Sources:
         own = waiting.pop()
         # Of what is installed, only the named package counts: the rest are libraries.
         library = _top(own) != _top(module) and roots[-1].name.endswith("-packages")
-        if own not in found and (file := _locate(own, roots[:1] if library else roots)):
-            found[own] = _read(file)
+        if own not in found and (file := _locate(own, own_roots if library else roots)):
+            found[own] = read_source(file)
             waiting += _imports(own, found[own])
     _check_defined(name, found[module])
     return found
+
+
+def is_library(file: str) -> bool:
+    """Whether it is part of Python, of an installed package, or of this one."""
+    return "/site-packages/" in file or "/dist-packages/" in file or file.startswith(_NOT_THE_USERS)
 
 
 def _top(module: str) -> str:
@@ -85,7 +97,7 @@ def _locate(module: str, roots: list[Path]) -> Path | None:
     return next((file for file in files if file.is_file()), None)
 
 
-def _read(file: Path) -> Source:
+def read_source(file: Path) -> Source:
     try:
         text = importlib.util.decode_source(file.read_bytes())
         compile(text, file, "exec")

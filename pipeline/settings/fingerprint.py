@@ -8,32 +8,32 @@ from typing import Any
 from pydantic import BaseModel
 
 VERSIONS = {
-    "sketch": 1,
-    "rgb": 1,
-    "sdf": 1,
-    "backgrounds": 1,
-    "images": 1,
-    "train": 1,
-    "evaluate": 1,
-    "analyse": 1,
-    "figure": 1,
+    "corpus": 2,
+    "sketch": 2,
+    "rgb": 2,
+    "sdf": 2,
+    "backgrounds": 2,
+    "images": 2,
+    "train": 2,
+    "evaluate": 2,
+    "analyse": 2,
+    "figure": 2,
 }
 """Raise a stage's number when a change of code changes what the stage writes."""
 
 
 def fingerprint(*parts: object) -> str:
     """Twelve hex digits for any mix of settings, dataclasses and plain values."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()[
-        :12
-    ]
+    text = json.dumps(parts, sort_keys=True, default=_plain)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 
-def _plain(value: Any) -> Any:
-    """Fields at their defaults are left out, so that a new setting renames no cached file."""
+def _plain(value: Any) -> dict[str, Any]:
+    """Defaults play no part. A new setting renames no cached file for as long as it is None."""
     if isinstance(value, BaseModel):
-        defaults = {name: field.default for name, field in type(value).model_fields.items()}
+        names = list(type(value).model_fields)
     elif dataclasses.is_dataclass(value):
-        defaults = {field.name: field.default for field in dataclasses.fields(value)}
+        names = [field.name for field in dataclasses.fields(value)]
     else:
         raise TypeError(f"{type(value).__name__} has no fingerprint")
-    return {name: own for name in defaults if (own := getattr(value, name)) != defaults[name]}
+    return {name: own for name in names if (own := getattr(value, name)) is not None}

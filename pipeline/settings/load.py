@@ -38,6 +38,29 @@ def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
     return merged
 
 
+def refuse_repeats(text: str | bytes, source: str) -> None:
+    """YAML and JSON readers keep only the last of a key that stands twice under one heading."""
+    try:
+        waiting, seen = [yaml.compose(text)], set()
+    except yaml.YAMLError:  # whoever reads its values will say so
+        return
+    for node in waiting:
+        if not isinstance(node, yaml.CollectionNode) or node in seen:
+            continue
+        seen.add(node)
+        if isinstance(node, yaml.SequenceNode):
+            waiting += node.value
+            continue
+        lines: dict[str, int] = {}
+        for key, value in node.value:
+            name, line = str(key.value), key.start_mark.line + 1
+            if name in lines and name != "<<":
+                where = f", on lines {lines[name]} and {line}" if lines[name] != line else ""
+                raise UserError(f"{source}: '{name}' is given twice{where}; merge the two")
+            lines[name] = line
+            waiting.append(value)
+
+
 def _check_paths(settings: Settings) -> None:
     folders = [("meshes", settings.meshes), ("backgrounds", settings.backgrounds)]
     others = [("labels", settings.labels), *(("split", path) for path in settings.split_files)]

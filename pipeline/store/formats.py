@@ -13,7 +13,7 @@ import numpy as np
 from pipeline.errors import UserError
 from pipeline.store.atomic import writing
 
-VERSIONS = {"shard": 1, "pictures": 1, "scores": 1, "checkpoint": 1, "dataset": 1}
+VERSIONS = {"shard": 1, "pictures": 1, "scores": 1, "checkpoint": 2, "dataset": 1}
 """Raising one of these needs a migration: what a release has stored must open in later ones."""
 COMPRESSED = {**hdf5plugin.Blosc(cname="zstd", clevel=1), "fletcher32": True}
 UNREADABLE = (OSError, KeyError, RuntimeError, UnicodeError)

@@ -10,6 +10,8 @@ from pipeline.store import formats
 
 POINTS_PER_CHUNK = 2048
 TEXTS = ("id", "reason", "stamp")
+Place = tuple[Path, int]
+"""A shard and a row of it."""
 
 
 def write_shard(
@@ -42,11 +44,10 @@ def read_reasons(path: Path) -> dict[str, str]:
         return dict(zip(file["id"].asstr()[:], file["reason"].asstr()[:], strict=True))
 
 
-def read_stamps(path: Path) -> dict[str, int]:
-    """The row of each object, by its stamp."""
+def read_stamps(path: Path) -> list[str]:
+    """What each row was made from. Release 0.1.0 did not say."""
     with formats.reading(path, "shard") as file:
-        stamps = file["stamp"].asstr()[:] if "stamp" in file else []
-        return {stamp: row for row, stamp in enumerate(stamps)}
+        return list(file["stamp"].asstr()[:]) if "stamp" in file else []
 
 
 def read_row(path: Path, row: int) -> dict[str, np.ndarray] | str:

@@ -1,7 +1,6 @@
 """What each finished job cost. `cshapes plan` and the report read these records."""
 
 import json
-import os
 import resource
 import socket
 import sys
@@ -17,7 +16,6 @@ import psutil
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.store.atomic import write_text
 from pipeline.store.progress import progress_folder
-from pipeline.workflow.engine.gpus import GRANTED
 
 FOLDER = "logs/times"
 HEAD_START = threading.Event()
@@ -43,7 +41,7 @@ class Timing:
 
 
 @contextmanager
-def timed(results: Path, job: str, output: str, threads: int) -> Iterator[None]:
+def timed(results: Path, job: str, output: str, threads: int, *, has_gpu: bool) -> Iterator[None]:
     if progress_folder(results, output).exists():
         HEAD_START.set()
     start = time.monotonic()
@@ -59,7 +57,7 @@ def timed(results: Path, job: str, output: str, threads: int) -> Iterator[None]:
         cpu_seconds=sum(usage.ru_utime + usage.ru_stime for usage in used),
         peak_mb=sum(usage.ru_maxrss for usage in used) / 1024,
         resumed=HEAD_START.is_set(),
-        device=_device(),
+        device=_device(has_gpu),
     )
     write_text(results / FOLDER / f"{job}-{fingerprint(output)}.json", json.dumps(asdict(timing)))
 
@@ -69,8 +67,8 @@ def read_timings(results: Path) -> list[Timing]:
     return [Timing(**json.loads(file.read_bytes())) for file in files]
 
 
-def _device() -> str:
+def _device(has_gpu: bool) -> str:
     torch = sys.modules.get("torch")
     if torch and torch.cuda.is_initialized():
         return torch.cuda.get_device_name()
-    return "cpu" if os.environ.get(GRANTED, "0") == "0" else "GPU"  # Cycles, in a child process
+    return "GPU" if has_gpu else "cpu"  # Cycles, in a child process

@@ -3,7 +3,7 @@
 rerun-triggers: [mtime]
 # Every output appears whole or not at all, so one that outlived its controller is good.
 ignore-incomplete: true
-# Snakemake's lock guards the working folder and goes stale. workflow/lease.py guards the results.
+# Snakemake's lock guards the working folder and goes stale. store/lease.py guards the results.
 nolock: true
 # The default solver would start another program for each job, and there is nothing to optimise.
 scheduler: greedy

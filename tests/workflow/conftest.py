@@ -5,7 +5,7 @@ import pytest
 import trimesh
 from PIL import Image
 
-from pipeline.workflow.jobs.shards import build_shard
+from pipeline.workflow.jobs.runner import run_job
 from pipeline.workflow.plan.study import Study
 from pipeline.workflow.plan.targets import Plan
 
@@ -36,8 +36,14 @@ class Boxes:
         plan = self.plan(**changes)
         for shard in plan.datasets.files(["sketch", "sdf"]):
             if not (plan.root / shard).exists():
-                build_shard(plan, shard, 1)
+                run_job(plan, "shard", shard, 1, stage=plan.datasets.stage_of(shard))
         return plan
+
+    @staticmethod
+    def job(kind, plan, run_seed, last):
+        """Train or evaluate one exposure range."""
+        output = run_seed.checkpoint(last) if kind == "train" else run_seed.scores(last)
+        run_job(plan, kind, output, 1, run=run_seed.run.name, seed=run_seed.seed, last=last)
 
 
 @pytest.fixture(scope="session")

@@ -5,22 +5,15 @@ before it runs the job, and so can only ever delete a link.
 """
 
 import json
-from pathlib import Path
 
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.store.atomic import write_text, writing
+from pipeline.workflow.plan.cleaning import BORROWERS
 from pipeline.workflow.plan.targets import Plan
-
-BORROWERS = "cache/borrowers"
-
-
-def shard_home(plan: Plan, shard: str) -> Path:
-    """Where a shard's bytes lie."""
-    return (plan.study.settings.shared_dataset or plan.root) / shard
 
 
 def link_shard(plan: Plan, shard: str) -> None:
-    if (home := shard_home(plan, shard)).exists() and not (plan.root / shard).exists():
+    if (home := plan.shard_home(shard)).exists() and not (plan.root / shard).exists():
         with writing(plan.root / shard) as scratch:
             scratch.symlink_to(home)
 
@@ -37,15 +30,3 @@ def link_shared_shards(plan: Plan) -> None:
     except OSError:  # a colleague's folder may be read-only
         if not (shared / "cache").is_dir():
             raise
-
-
-def lent_shards(results: Path) -> set[str]:
-    """The shards of this folder that other studies link to."""
-    notes = (results / BORROWERS).glob("[!.]*.json")
-    borrowers = [Path(json.loads(note.read_bytes())) for note in notes]
-    return {
-        str(link.relative_to(borrower))
-        for borrower in borrowers
-        for link in borrower.glob("cache/*/*.h5")
-        if link.is_symlink() and link.resolve().is_relative_to(results.resolve())
-    }

@@ -1,8 +1,9 @@
-"""What the rules run. Each job is a function of the plan and of the file that it has to write."""
+"""What the rules run. A job takes the plan, its first output, its threads and its wildcards."""
 
 JOBS = {
     "corpus": "meshes:generate_corpus",
     "shard": "shards:build_shard",
+    "retry": "shards:retry_shard",
     "objects": "meshes:list_objects",
     "backgrounds": "pictures:build_backgrounds",
     "images": "pictures:build_image_set",

@@ -1,8 +1,7 @@
-"""`python -m pipeline.workflow.jobs JOB LOG THREADS OUTPUT...`, with CSHAPES_STUDY set."""
+"""`python -m pipeline.workflow.jobs JOB LOG THREADS OUTPUT [NAME=VALUE...]`."""
 
 import logging
 import os
-import pkgutil
 import sys
 from functools import partial
 from pathlib import Path
@@ -11,17 +10,20 @@ from pipeline.errors import UserError
 from pipeline.store.lease import follow_controller
 from pipeline.store.progress import saved_since
 from pipeline.store.timings import timed
-from pipeline.workflow.engine.gpus import claim_gpu
+from pipeline.workflow.engine.gpus import GRANTED, claim_gpu
 from pipeline.workflow.engine.slurm import outlast_time_limit
-from pipeline.workflow.jobs import JOBS
+from pipeline.workflow.jobs.imports import watch_imports
+from pipeline.workflow.jobs.runner import run_job
 from pipeline.workflow.plan.study import FROZEN, Study
 from pipeline.workflow.plan.targets import Plan
 
 log = logging.getLogger("pipeline")
 
 
-def main(job: str, log_file: str, threads: str, output: str, *other_outputs: str) -> int:
-    """The first output tells a job what to do."""
+def main(job: str, log_file: str, threads: str, output: str, *pairs: str) -> int:
+    """`output` is the first of the rule's, under the results folder. The pairs are wildcards."""
+    given = dict(pair.split("=", 1) for pair in pairs)
+    wildcards = {name: int(v) if name in ("seed", "last") else v for name, v in given.items()}
     _start_log(Path(log_file))
     os.environ["IGL_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = threads
     frozen = os.environ[FROZEN]
@@ -30,10 +32,10 @@ def main(job: str, log_file: str, threads: str, output: str, *other_outputs: str
         plan = Plan(Study.thaw(Path(frozen)))
         follow_controller(plan.root)
         claim_gpu()
-        in_cache = "cache/" + output.rpartition("/cache/")[2]
-        outlast_time_limit(partial(saved_since, plan.root, in_cache))
-        with timed(plan.root, job, in_cache, int(threads)):
-            pkgutil.resolve_name(f"{__package__}.{JOBS[job]}")(plan, in_cache, int(threads))
+        watch_imports(plan)
+        outlast_time_limit(partial(saved_since, plan.root, output))
+        with timed(plan.root, job, output, int(threads), has_gpu=os.getenv(GRANTED, "0") != "0"):
+            run_job(plan, job, output, int(threads), **wildcards)
     except (UserError, OSError) as error:
         log.error("Error: %s", error)
         log.debug("Raised here:", exc_info=True)

@@ -1,16 +1,14 @@
 """Jobs that write the built-in corpus, and the list of a built dataset."""
 
 import json
-import logging
+import tempfile
 from pathlib import Path
 
-from pipeline.store.atomic import write_text
-from pipeline.store.shards import read_reasons
+from pipeline.store.atomic import move, write_text
 from pipeline.store.tables import write_csv
-from pipeline.workflow.plan.datasets import STAGES
 from pipeline.workflow.plan.targets import Plan
 
-log = logging.getLogger(__name__)
+COLUMNS = ("class", "id", "split", "status", "reason", "note")
 
 
 def generate_corpus(plan: Plan, output: str, threads: int) -> None:
@@ -20,24 +18,20 @@ def generate_corpus(plan: Plan, output: str, threads: int) -> None:
     for found in plan.study.corpus.objects:
         synset = Path(found.path).parts[0]
         names[synset] = found.class_name
-        write_object(plan.mesh_path(found).parents[1], synset, found.id)
+        with tempfile.TemporaryDirectory(prefix="cshapes-") as scratch:
+            write_object(Path(scratch), synset, found.id)
+            for file in filter(Path.is_file, sorted(Path(scratch).rglob("*"))):
+                move(file, plan.mesh_path(found).parents[1] / file.relative_to(scratch))
     write_text(plan.root / output, json.dumps(names, indent=2))
 
 
 def list_objects(plan: Plan, output: str, threads: int) -> None:
+    corpus, skipped, notes = plan.study.corpus, plan.skipped(), plan.notes()
     rows = []
-    for name, objects in plan.study.corpus.by_class.items():
-        shards = [path for stage in STAGES for path in plan.datasets.index.shards[stage][name]]
-        reasons = {
-            id: reason
-            for shard in shards
-            for id, reason in read_reasons(plan.root / shard).items()
-            if reason
-        }
-        for found in objects:
-            status = "skipped" if found.id in reasons else "ok"
-            rows.append((name, found.id, found.split, status, reasons.get(found.id, "")))
-    with plan.restamping(output):
-        write_csv(plan.root / "objects.csv", ("class", "id", "split", "status", "reason"), rows)
-        plan.datasets.index.save(plan.root)
-    log.info("%d objects, %d skipped", len(rows), sum(row[3] == "skipped" for row in rows))
+    for found in sorted(corpus.objects):
+        name = found.class_name, found.id
+        status = "skipped" if name in skipped else "ok"
+        rows.append((*name, found.split, status, skipped.get(name, ""), notes.get(name, "")))
+    rows += [("", path, "", "unused", why, "") for path, why in sorted(corpus.unused.items())]
+    write_csv(plan.root / "objects.csv", COLUMNS, rows)
+    plan.datasets.index.save(plan.root)

@@ -1,7 +1,5 @@
 """Jobs that write the score tables, the figures and the report."""
 
-from pathlib import Path
-
 from pipeline.store.tables import write_csv
 from pipeline.workflow.plan.reporting import ready_figures
 from pipeline.workflow.plan.targets import Plan
@@ -25,16 +23,14 @@ def tabulate(plan: Plan, output: str, threads: int) -> None:
     write_csv(plan.root / "summary.csv", ("run", "seed", "metric", "final", "bwt", "fwt"), summary)
 
 
-def draw(plan: Plan, output: str, threads: int) -> None:
+def draw(plan: Plan, output: str, threads: int, *, figure: str) -> None:
     from pipeline.report import LAYOUTS
 
-    figure = plan.study.figures[Path(output).stem]
-    with plan.restamping(output):
-        LAYOUTS[figure.layout](figure, Results(plan), plan.root / "figures" / figure.name)
+    drawn = plan.study.figures[figure]
+    LAYOUTS[drawn.layout](drawn, Results(plan), plan.root / "figures" / figure)
 
 
 def report(plan: Plan, output: str, threads: int) -> None:
     from pipeline.report.browser.document import write_report
 
-    with plan.restamping(output):
-        write_report(ready_figures(plan), Results(plan))
+    write_report(ready_figures(plan), Results(plan))

@@ -13,18 +13,19 @@ from pipeline.learning.trainer import Trainer
 from pipeline.store.checkpoints import can_train_on, drop_optimiser, load_checkpoint
 from pipeline.store.curves import plotting
 from pipeline.store.objects import Item
+from pipeline.store.progress import resumable
 from pipeline.workflow.engine.gpus import GRANTED
 from pipeline.workflow.jobs.data import open_data
 from pipeline.workflow.jobs.lineage import inherit_checkpoints
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.targets import Plan
-from pipeline.workflow.resuming import resumable
 
 log = logging.getLogger(__name__)
 
 
-def train(plan: Plan, output: str, threads: int) -> None:
-    run_seed, exposure_range = _run_seed_and_exposure_range(plan, output)
+def train(plan: Plan, output: str, threads: int, *, run: str, seed: int, last: int) -> None:
+    run_seed = plan.run_seed(plan.runs[run], seed)
+    exposure_range = run_seed.exposure_ranges[last]
     trainer = start_trainer(plan, run_seed, threads)
     with resumable(plan.root, output) as folder, plotting(plan.root, run_seed.name) as plot:
         trainer.plot = plot
@@ -37,8 +38,9 @@ def train(plan: Plan, output: str, threads: int) -> None:
             _train_and_score(plan, run_seed, exposure_range, trainer, folder)
 
 
-def evaluate(plan: Plan, output: str, threads: int) -> None:
-    run_seed, exposure_range = _run_seed_and_exposure_range(plan, output)
+def evaluate(plan: Plan, output: str, threads: int, *, run: str, seed: int, last: int) -> None:
+    run_seed = plan.run_seed(plan.runs[run], seed)
+    exposure_range = run_seed.exposure_ranges[last]
     trainer = start_trainer(plan, run_seed, threads)
     with resumable(plan.root, output) as folder, plotting(plan.root, run_seed.name) as plot:
         sheet = ScoreSheet(folder, scored_items(run_seed, trainer), plot)
@@ -51,7 +53,7 @@ def evaluate(plan: Plan, output: str, threads: int) -> None:
 
 def _train_and_save(plan: Plan, run_seed: RunSeed, exposure_range: range, trainer: Trainer) -> None:
     paths = [plan.root / run_seed.checkpoint(number) for number in range(exposure_range.stop)]
-    inherit_checkpoints(plan.root, run_seed, exposure_range)
+    inherit_checkpoints(plan, run_seed, exposure_range)
     start = next(
         (number for number in exposure_range if not paths[number].exists()), exposure_range.stop
     )
@@ -133,9 +135,3 @@ def scored_items(run_seed: RunSeed, trainer: Trainer) -> list[Item]:
     if not items:
         raise UserError(f"{run_seed.run.name} has nothing to score: its {split} split is empty")
     return items
-
-
-def _run_seed_and_exposure_range(plan: Plan, output: str) -> tuple[RunSeed, range]:
-    """`output` is one of `RunSeed.checkpoint` and `RunSeed.scores`."""
-    run_seed = plan.run_seed_named(Path(output).parts[2])
-    return run_seed, run_seed.exposure_ranges[int(Path(output).stem.rpartition("-")[2])]

@@ -21,7 +21,7 @@ class Datasets:
         self.study, settings = study, study.settings
         shaping = {
             "sketch": [settings.views],
-            "rgb": [settings.views, settings.rgb],
+            "rgb": [settings.views.count, settings.views.size, settings.rgb],
             "sdf": [settings.sdf],
         }
         self.folders = {
@@ -36,9 +36,8 @@ class Datasets:
         """The file that the generator writes last, beside the class folders."""
         if self.study.settings.meshes:
             return None
-        return (
-            f"cache/corpus-{fingerprint([o[:4] for o in self.study.corpus.objects])}/classes.json"
-        )
+        objects = [found[:4] for found in self.study.corpus.objects]
+        return f"cache/corpus-{fingerprint(VERSIONS['corpus'], objects)}/classes.json"
 
     @cached_property
     def members(self) -> dict[str, list[MeshFile]]:

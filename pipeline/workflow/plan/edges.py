@@ -1,4 +1,4 @@
-"""The inputs that a trial's jobs declare, less those that an earlier job already waits for.
+"""The inputs that a run's jobs declare, less those that an earlier job already waits for.
 
 Snakemake spends about 70 microseconds and 2 kB on each input of each job. On ShapeNet, thousands
 of jobs read the same hundreds of shards, and declaring them all takes a minute and 1.6 GB.
@@ -10,7 +10,7 @@ from pipeline.workflow.plan.run_seeds import RunSeed
 
 
 def lean_inputs(run_seed: RunSeed, root: Path) -> dict[str, list[str]]:
-    """By each job's output. The first job that is still to do waits for all of the trial's data.
+    """By each job's output. The first job that is still to do waits for all of the data.
 
     A finished job waits for nothing, so no unfinished one relies on it.
     """

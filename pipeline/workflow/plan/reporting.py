@@ -1,21 +1,17 @@
 """Which figures the report covers, and what it needs beyond them."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
 
 from pipeline.experiments.figures import Figure
 from pipeline.workflow.plan.datasets import STAGES
 from pipeline.workflow.plan.targets import Plan
 
-if TYPE_CHECKING:
-    from pipeline.workflow.engine.controller import Controller
 
-
-def wanted_figures(plan: Plan, figures: Iterable[Figure], targets: Iterable[str]) -> list[Figure]:
-    """Those that are asked for or up to date; all, if none is."""
-    every, asked = list(figures), set(targets) or {"figures"}
+def wanted_figures(plan: Plan, targets: Iterable[str]) -> list[Figure]:
+    """Those that are asked for or up to date. A report or table of none asks for all."""
+    every, asked = list(plan.study.figures.values()), set(targets) or {"figures"}
     wanted = [f for f in every if {f.name, "figures"} & asked or _is_drawn(plan, f)]
-    return wanted or every
+    return wanted if wanted or asked == {"dataset"} else every
 
 
 def ready_figures(plan: Plan) -> list[Figure]:
@@ -47,39 +43,3 @@ def cached_inputs(plan: Plan, figures: list[Figure]) -> list[str]:
 
 def _is_drawn(plan: Plan, figure: Figure) -> bool:
     return (plan.root / plan.figure_stamp(figure)).exists()
-
-
-class ReportFiles:
-    """The above in Snakemake's terms, and the marks that `snakemake --report` collects."""
-
-    def __init__(self, study: "Controller") -> None:
-        self.study, self.plan = study, study.plan
-
-    def inputs(self, wildcards: Any) -> list[Any]:
-        """The figures' own files are not `ancient`, so a redrawn figure renews the report."""
-        figures = self._figures()
-        drawn = [file for figure in figures for file in self.study.figure_outputs(figure)]
-        return drawn + self.study.cached(cached_inputs(self.plan, figures))
-
-    def figure_targets(self, wildcards: Any) -> list[str]:
-        return [file for figure in self._figures() for file in self.study.target(figure)]
-
-    @property
-    def outputs(self) -> list[Any]:
-        path = self.study.path
-        tables = [_marked(path(name), "Claims", name) for name in ("claims.csv", "context.csv")]
-        return [path(self.plan.report_stamp), path("report.html"), *tables]
-
-    def figure_outputs(self, figure: Figure) -> list[Any]:
-        stamp, *files = self.study.figure_outputs(figure)
-        return [stamp, *(_marked(file, "Figures", file.rpartition("/")[2]) for file in files)]
-
-    def _figures(self) -> list[Figure]:
-        targets = self.study.workflow.dag_settings.targets
-        return wanted_figures(self.plan, self.study.figures.values(), targets)
-
-
-def _marked(file: str, category: str, name: str) -> Any:
-    from snakemake.io import report  # jobs import this module, and have no need of Snakemake
-
-    return report(file, category=category, labels={"File": name})

@@ -12,7 +12,7 @@ from pipeline.workflow.plan.datasets import Datasets
 
 @dataclass(frozen=True)
 class RunSeed:
-    """A job takes a *span* of its exposures, known by the last. The first span includes 0."""
+    """A job takes a range of its exposures, known by the last. The first range includes 0."""
 
     run: Run
     seed: int
@@ -20,7 +20,7 @@ class RunSeed:
 
     @cached_property
     def image_set(self) -> str | None:
-        """The image data set's file. Without one, the trial reads the mesh dataset."""
+        """The image data set's file. Without one, it reads the mesh dataset."""
         return self.datasets.image_sets.get(self.run.data)
 
     @property
@@ -102,6 +102,10 @@ class RunSeed:
     def folder(self) -> str:
         return f"cache/{'runs' if self.run.keeps_checkpoints else 'scored-runs'}/{self.name}"
 
+    @property
+    def lineage_file(self) -> str:
+        return f"{self.folder}/lineage.json"
+
     def checkpoint(self, exposure: int) -> str:
         return f"{self.folder}/exposure-{exposure}.pt"
 
@@ -112,7 +116,7 @@ class RunSeed:
 
     @property
     def all_checkpoints(self) -> list[str]:
-        """The checkpoints that jobs declare. Those within a span are written before its last."""
+        """The checkpoints that jobs declare. Those within a range are written before its last."""
         return [self.checkpoint(last) for last in self.exposure_ranges]
 
     @property
@@ -120,7 +124,7 @@ class RunSeed:
         return [self.scores(last) for last in self.exposure_ranges]
 
     def training_inputs(self, last: int) -> list[str]:
-        """The previous span's checkpoint, and the data that this span can touch."""
+        """The previous range's checkpoint, and the data that this range can touch."""
         run, first = self.run, self.exposure_ranges[last].start
         remembers = run.exemplars or run.exemplars_per_class or run.code
         exposures = self.exposures[0 if remembers else max(first - 1, 0) : last]

@@ -17,15 +17,16 @@ from pipeline.corpus.sources import MeshFile
 from pipeline.corpus.taxonomy import class_name
 from pipeline.errors import UserError
 from pipeline.experiments.figures import Figure
-from pipeline.experiments.own import Extension, about
+from pipeline.experiments.own import Extension
 from pipeline.experiments.paper import paper_figures
 from pipeline.experiments.runs import Run
 from pipeline.registry import import_from
-from pipeline.settings.code import Source, Sources, find_sources
+from pipeline.settings.code import Source, Sources
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.settings.load import load_settings
 from pipeline.settings.schema import Settings
 from pipeline.store.atomic import write_text
+from pipeline.workflow.plan.plugins import find_code
 
 FROZEN = "CSHAPES_STUDY"
 """The environment variable that tells each job where the frozen study lies."""
@@ -55,7 +56,7 @@ class Study:
                 raise UserError(f"backgrounds: {settings.backgrounds} holds no pictures")
             files = (Path(photograph.path) for photograph in photographs)
             stamps["backgrounds"] = content_stamp(settings.backgrounds, files)
-        code = _find_code(settings)
+        code = find_code(settings)
         study = cls(settings, Corpus.scan(settings), find_image_sets(settings), stamps, code)
         for source in study.weights:
             stamps[source] = _weights_stamp(source)
@@ -139,17 +140,6 @@ class Study:
     def lacks_alignment_for(self, runs: Iterable[Run]) -> bool:
         """Whether any of them is object-centred, on objects that may face any way."""
         return any(run.frame == "oc" for run in runs) and not self.corpus_is_aligned
-
-
-def _find_code(settings: Settings) -> dict[str, Sources]:
-    code = {}
-    for name, run in settings.runs.items():
-        own_method = run.method if run.method and ":" in run.method else None
-        for key, reference in (("method", own_method), ("model", run.model)):
-            if reference and reference not in code:
-                with about(f"runs.{name}.{key}"):
-                    code[reference] = find_sources(reference)
-    return code
 
 
 def _weights_stamp(source: str) -> str:

@@ -1,6 +1,6 @@
 """What each target needs. The rules ask this, and hold no logic of their own."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,8 @@ from pipeline.errors import UserError
 from pipeline.experiments.figures import Analysis, Figure
 from pipeline.experiments.runs import Run
 from pipeline.settings.fingerprint import VERSIONS, fingerprint
-from pipeline.store.atomic import write_text
+from pipeline.store.outcomes import Outcome, read_outcome
+from pipeline.store.shown import STAMPS
 from pipeline.workflow.plan import context
 from pipeline.workflow.plan.datasets import STAGES, Datasets
 from pipeline.workflow.plan.run_seeds import RunSeed
@@ -37,18 +38,48 @@ class Plan:
         folder = (self.root / builtin).parent if builtin else self.study.settings.meshes
         return Path(folder or "", found.path)
 
+    def shard_home(self, shard: str) -> Path:
+        """Where a shard's bytes lie."""
+        own = self.root / shard
+        if own.is_symlink() and own.exists():
+            return own.readlink()
+        return (self.study.settings.shared_dataset or self.root) / shard
+
+    def retry_mark(self, shard: str) -> str:
+        """The output of the job that tries a shard's unfinished objects again."""
+        return f"cache/retried/{self.datasets.stage_of(shard)}/{Path(shard).stem}"
+
+    def outcomes(self) -> Iterator[tuple[str, Outcome]]:
+        """Of each shard that has been built, with its class."""
+        for shard, objects in self.datasets.members.items():
+            if outcome := read_outcome(self.shard_home(shard)):
+                yield objects[0].class_name, outcome
+
+    def skipped(self) -> dict[tuple[str, str], str]:
+        """Why, by class and id, as far as the listing and the stages that have run show it."""
+        listed = {found[:2]: found.problem for found in self.study.corpus.objects if found.problem}
+        return listed | {(c, id): why for c, o in self.outcomes() for id, why in o.skipped.items()}
+
+    def notes(self) -> dict[tuple[str, str], str]:
+        """What the listing and the stages have to say of objects, by class and id."""
+        notes = [(found[:2], found.note) for found in self.study.corpus.objects if found.note]
+        notes += [((c, id), note) for c, o in self.outcomes() for id, note in o.notes.items()]
+        joined: dict[tuple[str, str], str] = {}
+        for name, note in dict.fromkeys(notes):
+            joined[name] = f"{joined[name]}; {note}" if name in joined else note
+        return joined
+
     @cached_property
     def runs(self) -> dict[str, Run]:
         """Every run that a figure scores, or takes features from, by name."""
         shown = [run for figure in self.study.figures.values() for run in figure.runs]
         return {run.name: run for run in [*shown, *(r.features_of for r in shown if r.features_of)]}
 
-    def run_seed_named(self, name: str) -> RunSeed:
-        run, _, rest = name.rpartition("-seed")
-        run_seed = self.run_seed(self.runs[run], int(rest.partition("-")[0]))
-        if run_seed.name != name:
-            raise UserError(f"{name} does not belong to the current settings")
-        return run_seed
+    @cached_property
+    def every_run_seed(self) -> list[RunSeed]:
+        """With those that only an analysis reads."""
+        runs = [run for figure in self.study.figures.values() for run in figure.every_run]
+        return self.run_seeds(dict.fromkeys([*self.runs.values(), *runs]))
 
     @cached_property
     def context(self) -> dict[Run, list[Analysis]]:
@@ -102,46 +133,57 @@ class Plan:
         builtin = self.datasets.builtin_corpus
         return files + ([builtin] if builtin and "meshes" in figure.layout else [])
 
-    def stamp(self, name: str, inputs: list[str]) -> str:
-        """An empty file that tells which inputs a result with a fixed name was last made from."""
-        study, corpus = self.study, self.study.corpus
-        labels = (
-            study.settings.preset,
-            study.corpus_title,
-            [s.title for s in study.image_sets.values()],
+    def stamp(self, name: str, *shaping: object) -> str:
+        """A small file that tells what a result with a fixed name was last made from."""
+        return f"{STAMPS}/{name}.{fingerprint(shaping, self._captions)}"
+
+    @cached_property
+    def _captions(self) -> str:
+        """Of what any result may show or say, beside the contents of cached files."""
+        study, settings = self.study, self.study.settings
+        return fingerprint(
+            VERSIONS["figure"],
+            [settings.preset, settings.seeds, settings.scoring, settings.metrics],
+            [study.corpus_title, study.corpus_is_aligned, bool(settings.imagenet_baseline.weights)],
+            [found.title for found in study.image_sets.values()],
+            self.datasets.split_stamp(study.corpus.by_class),
         )
-        if name in study.settings.figures:  # a user may edit its title, labels or metric
-            inputs = [*inputs, fingerprint(study.figures[name])]
-        splits = self.datasets.split_stamp(corpus.by_class)
-        return f"cache/stamps/{name}.{fingerprint(VERSIONS['figure'], inputs, labels, splits)}"
+
+    @cached_property
+    def _figure_stamps(self) -> dict[str, str]:
+        figures = self.study.figures.items()
+        return {name: self.stamp(name, f, self.figure_inputs(f)) for name, f in figures}
 
     def figure_stamp(self, figure: Figure) -> str:
-        return self.stamp(figure.name, self.figure_inputs(figure))
+        return self._figure_stamps[figure.name]
 
-    @property
+    @cached_property
     def dataset_stamp(self) -> str:
-        return self.stamp("dataset", self.datasets.files(STAGES))
+        corpus = self.study.corpus
+        notes = [(*found[:2], found.note) for found in corpus.objects if found.note]
+        return self.stamp("dataset", self.datasets.files(STAGES), notes, corpus.unused)
 
-    @property
+    @cached_property
+    def tables_stamp(self) -> str:
+        """Which of the runs the tables hold is left to the times of the figures' stamps."""
+        scores = [run_seed.all_scores for run_seed in self.run_seeds(self.runs.values())]
+        return self.stamp("score_tables", scores)
+
+    @cached_property
     def report_stamp(self) -> str:
-        """The report shows every setting. Which figures it holds is left to their stamps' times."""
+        """The report shows every setting. Which figures it holds is left to their times."""
         settings = self.study.settings.model_dump_json(exclude={"results"})
-        figures = [self.figure_stamp(figure) for figure in self.study.figures.values()]
-        return self.stamp("report", [settings, *figures, *self.analyses])
+        others = [*self._figure_stamps.values(), self.dataset_stamp, *self.analyses]
+        return self.stamp("report", settings, others)
 
     def stamps(self) -> list[str]:
         """All that the current settings give."""
-        figures = map(self.figure_stamp, self.study.figures.values())
-        return [*figures, self.dataset_stamp, self.report_stamp]
+        others = self.dataset_stamp, self.tables_stamp, self.report_stamp
+        return [*self._figure_stamps.values(), *others]
 
     @contextmanager
     def restamping(self, stamp: str) -> Iterator[None]:
-        """Replace a result's stamp, leaving it with none while it is being rewritten."""
-        path = self.root / stamp
-        for old in path.parent.glob(f"{path.stem}.*"):
-            old.unlink()
         yield
-        write_text(path, "")
 
     def scored_run_seeds(self) -> list[RunSeed]:
         """Those whose every exposure has been scored under the current settings."""
@@ -158,8 +200,12 @@ class Plan:
         runs += [run.features_of for run in runs if run.features_of]
         return {*figure.stages, *(stage for run in runs for stage in self.run_seed(run, 0).stages)}
 
-    def builds_dataset(self, figure: Figure) -> bool:
-        return self.stages_of(figure) == set(STAGES)
+    def stages_for(self, targets: Collection[str]) -> list[str]:
+        """The same for these targets, of which all but single figures may read any."""
+        figures = self.study.figures
+        if not targets or set(targets) - figures.keys():
+            return list(STAGES)
+        return sorted({stage for name in targets for stage in self.stages_of(figures[name])})
 
     def check(self, figure: Figure) -> None:
         """Refuse a figure whose data have too few classes, or nothing to score."""

@@ -1,0 +1,54 @@
+"""What every job does around its own work: keep a journal, and say what it had to do without."""
+
+import json
+import logging
+import pkgutil
+from contextlib import ExitStack
+from typing import Any
+
+from pipeline.errors import UserError
+from pipeline.settings.fingerprint import fingerprint
+from pipeline.store import journal, shown
+from pipeline.store.atomic import write_text
+from pipeline.workflow.adoption.runs import adopt_run
+from pipeline.workflow.jobs import JOBS
+from pipeline.workflow.plan import skips
+from pipeline.workflow.plan.targets import Plan
+
+log = logging.getLogger(__name__)
+MEANWHILE = "Another study has built skipped objects meanwhile; run again to take them in."
+
+
+def run_job(plan: Plan, kind: str, output: str, threads: int, **wildcards: Any) -> None:
+    """`output` is the job's first, as the plan names it."""
+    is_shown = kind in ("objects", "scores", "figure", "report")
+    name = shown.journal_of(output) if is_shown else f"{journal.FOLDER}/{fingerprint(output)}"
+    shared = plan.study.settings.shared_dataset
+    with ExitStack() as journals:
+        for root in sorted({plan.root, shared or plan.root}):  # one may lie inside the other
+            journals.enter_context(journal.recording(root, name))
+        if is_shown:
+            stages = plan.stages_for([wildcards["figure"]] if wildcards else [])
+            gaps = skips.gaps_in(plan, plan.datasets.files(stages))
+            if kind != "objects" and skips.outdated(plan):
+                raise UserError(MEANWHILE)
+        elif kind == "analyse":
+            _note_gaps(plan, output, skips.shards_behind_analysis(plan, output))
+        elif kind in ("train", "evaluate"):
+            run_seed = plan.run_seed(plan.runs[wildcards["run"]], wildcards["seed"])
+            if not output.startswith(f"{run_seed.folder}/"):
+                raise UserError(f"{output} does not belong to the current settings")
+            _note_gaps(plan, run_seed.folder, skips.shards_behind(run_seed))
+            if kind == "train" and adopt_run(plan, run_seed, wildcards["last"]):
+                return
+        pkgutil.resolve_name(f"{__package__}.{JOBS[kind]}")(plan, output, threads, **wildcards)
+        if is_shown:
+            write_text(plan.root / output, json.dumps(gaps))
+
+
+def _note_gaps(plan: Plan, made: str, shards: list[str]) -> None:
+    file = plan.root / skips.gaps_file(made)
+    if not skips.are_still_skipped(plan, known := skips.read_gaps(file)):
+        raise UserError(MEANWHILE)
+    if gaps := known | skips.gaps_in(plan, shards):
+        write_text(file, json.dumps(gaps))

@@ -1,0 +1,49 @@
+"""The user's code that each `module:object` in the settings stands for.
+
+Import statements are followed without running anything. A module that is loaded in another way,
+as through `sys.path` or `importlib`, is seen by the job that loads it, which notes its digest.
+From then on it is part of the fingerprint whenever it differs from what was noted.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from pipeline.experiments.own import about
+from pipeline.settings.code import Source, Sources, find_sources, read_source
+from pipeline.settings.fingerprint import fingerprint
+from pipeline.settings.schema import Settings
+
+LATE_IMPORTS = "cache/imports"
+
+
+def find_code(settings: Settings) -> dict[str, Sources]:
+    code = {}
+    for key, reference in _references(settings):
+        if reference not in code:
+            with about(key):
+                code[reference] = {**find_sources(reference), **dict(_changed(settings, reference))}
+    return code
+
+
+def note_of(results: Path, reference: str, file: str) -> Path:
+    """It holds the file's path, and its digest when a job first loaded it."""
+    return results / LATE_IMPORTS / fingerprint(reference) / f"{fingerprint(file)}.json"
+
+
+def _references(settings: Settings) -> Iterator[tuple[str, str]]:
+    for name, run in settings.runs.items():
+        if run.method and ":" in run.method:
+            yield f"runs.{name}.method", run.method
+        if run.model:
+            yield f"runs.{name}.model", run.model
+
+
+def _changed(settings: Settings, reference: str) -> Iterator[tuple[str, Source]]:
+    """Under their paths in brackets, which no import can ask for."""
+    for note in note_of(settings.results, reference, "").parent.glob("[!.]*.json"):
+        file, digest = json.loads(note.read_bytes())
+        path = Path(file).absolute()
+        source = read_source(path) if path.is_file() else Source(str(path), "", "")
+        if source.digest != digest:
+            yield f"<{file}>", source

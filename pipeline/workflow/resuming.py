@@ -1,5 +1,0 @@
-"""Moved to the store."""
-
-from pipeline.store.progress import resumable
-
-__all__ = ["resumable"]
