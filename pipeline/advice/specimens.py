@@ -77,7 +77,7 @@ class Specimens:
             generate_corpus(plan, builtin, 1)
         (shard,) = plan.datasets.index.shards[stage][CLASS]
         watch = Stopwatch(on_gpu=device != "CPU")
-        build_shard(plan, shard, 1)
+        build_shard(plan, shard, 1, stage=plan.datasets.stage_of(shard))
         return shard, watch.read()
 
     def data(self, run_seed: RunSeed, *, keep_in_memory: bool) -> tuple[object, list[Item]]:

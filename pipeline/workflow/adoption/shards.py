@@ -2,8 +2,9 @@
 the mesh as it is read today."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,11 @@ import numpy as np
 from pipeline import stages
 from pipeline.errors import UserError
 from pipeline.settings.schema import Settings
+from pipeline.settings.stages import SdfSettings, ViewSettings
 from pipeline.store.shards import Place, read_reasons, read_row, read_stamps
 from pipeline.workflow.adoption.names import stage_folders
 
 CHECKED_RENDERS = 3
-"""Of an object's RGB views. Sketches cost so little that all are checked."""
 
 
 class ReleasedShards:
@@ -37,11 +38,18 @@ class ReleasedShards:
                     if stamp and not why:
                         self._places[id].setdefault(stamp, (shard, number))
 
-    def row_of(self, id: str, call: Callable[..., Any], *options: Any) -> tuple[Place, str] | None:
-        """An old row that is right for this object, and the stage's note on it."""
-        if not (places := list(self._places[id].values())):
+    def spot_check(
+        self, id: str, call: Callable[..., Any], *options: Any
+    ) -> tuple[Place, str] | None:
+        """An old row that is seen to be right without building it, and the stage's note on it."""
+        places = list(self._places[id].values())
+        if not places or self.stage == "sketch":  # which cost too little to be worth it
             return None
-        return call(f"{__name__}:first_right", self.stage, places, *options)
+        return call(f"{__name__}:check_{self.stage}", places, *options)
+
+    def twin_of(self, id: str, arrays: stages.Arrays) -> Place | None:
+        """An old row that holds what has just been built, so that old runs on it are right."""
+        return _first(self._places[id].values(), partial(_starts_with, arrays))
 
     def shard_with(self, rows: Mapping[str, Place | None]) -> Path | None:
         """The old shard that holds just these rows, and skipped the objects that have none."""
@@ -52,27 +60,49 @@ class ReleasedShards:
         return next((s for s, own in self._stamps.items() if list(own.items()) == wanted), None)
 
 
-def first_right(
-    path: Path, name: stages.Name, up: str, stage: str, places: list[Place], *options: Any
+def check_rgb(
+    path: Path, name: stages.Name, up: str, places: list[Place], views: ViewSettings, *cycles: Any
 ) -> tuple[Place, str] | None:
-    """For a Worker, with the arguments of the stage's own function."""
-    if stage == "sdf":
-        fits, note = _distances_of(path, up), ""
-    else:
-        views, *cycles = options
-        render = stages.rgb_views if cycles else stages.sketch_views
-        count = min(views.count, CHECKED_RENDERS) if cycles else views.count
-        today = render(path, name, up, views.but(count=count), *cycles)  # type: ignore[operator]
-        note = today.pop("note", "")
+    """Render the first few views again."""
+    first = views.but(count=min(views.count, CHECKED_RENDERS))
+    today = stages.rgb_views(path, name, up, first, *cycles)
+    note = today.pop("note", "")
+    place = _first(places, partial(_starts_with, today))
+    return place and (place, note)
 
-        def fits(old: stages.Arrays) -> bool:
-            return all(_alike(old[key][:count], new) for key, new in today.items())
 
+def check_sdf(
+    path: Path, name: stages.Name, up: str, places: list[Place], sdf: SdfSettings
+) -> tuple[Place, str] | None:
+    """Outside, and clear of any gap that the flood closed, the SDF is the distance to the faces."""
+    import igl
+
+    from pipeline.formats.mesh import load_mesh
+
+    if sdf.shortfall != SdfSettings().shortfall:  # the same distances, at other points
+        return None
+    mesh = load_mesh(path, up=up)
+
+    def fits(old: stages.Arrays) -> bool:
+        outside = old["sdf"] > 0.02
+        points = old["points"][outside].astype("f8")
+        squared = igl.point_mesh_squared_distance(points, mesh.vertices, mesh.faces)[0]
+        return bool(outside.any()) and _alike(old["sdf"][outside], squared**0.5)
+
+    place = _first(places, fits)
+    return place and (place, "")
+
+
+def _first(places: Iterable[Place], fits: Callable[[stages.Arrays], bool]) -> Place | None:
     for place in places:
         with suppress(UserError):  # a damaged row
             if isinstance(old := read_row(*place), dict) and fits(old):
-                return place, note
+                return place
     return None
+
+
+def _starts_with(today: stages.Arrays, old: stages.Arrays) -> bool:
+    return all(_alike(old[key][: len(new)], new) for key, new in today.items())
 
 
 def _alike(old: np.ndarray, new: np.ndarray) -> bool:
@@ -81,22 +111,3 @@ def _alike(old: np.ndarray, new: np.ndarray) -> bool:
     if new.dtype == np.uint8:
         return gaps.sum() / shown < 0.5 and (gaps > 12).sum() / shown < 1e-3
     return (gaps > (2e-3 if new.dtype == np.float16 else 1e-4)).sum() / shown < 1e-3
-
-
-def _distances_of(path: Path, up: str) -> Callable[[stages.Arrays], bool]:
-    """Clear of the gaps that the flood closes, the SDF outside is the distance to the faces."""
-    import igl
-
-    from pipeline.formats.mesh import load_mesh
-
-    mesh = load_mesh(path, up=up)
-
-    def fits(old: stages.Arrays) -> bool:
-        outside = old["sdf"] > 0.02
-        points = old["points"][outside].astype("f8")
-        squared = igl.point_mesh_squared_distance(points, mesh.vertices, mesh.faces)[0]
-        return bool(
-            outside.any() and np.mean(abs(squared**0.5 - old["sdf"][outside]) > 1e-4) < 1e-3
-        )
-
-    return fits

@@ -76,13 +76,15 @@ class Rows(AbstractContextManager["Rows"]):
         try:
             with opened(self.plan.mesh_path(found), found) as (path, axes):
                 call = partial(self._call, path, found[:2], axes)
-                if adopted := self.released.row_of(found.id, call, *self.options):
+                if adopted := self.released.spot_check(found.id, call, *self.options):
                     HEAD_START.set()
                     return Row(adopted[0], note=adopted[1])
                 arrays = call(stage, *self.options)
         except MeshError as error:
             return Row(None, str(error), is_unfinished=isinstance(error, TransientError))
         note = arrays.pop("note", "")
+        if twin := self.released.twin_of(found.id, arrays):
+            return Row(twin, note=note)
         write_shard(file, [found.id], [arrays], {})
         return Row((file, 0), note=note)
 

@@ -36,7 +36,7 @@ class Datasets:
         """The file that the generator writes last, beside the class folders."""
         if self.study.settings.meshes:
             return None
-        objects = [found[:4] for found in self.study.corpus.objects]
+        objects = [found[:5] for found in self.study.corpus.objects]
         return f"cache/corpus-{fingerprint(VERSIONS['corpus'], objects)}/classes.json"
 
     @cached_property

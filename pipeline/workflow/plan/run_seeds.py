@@ -62,10 +62,17 @@ class RunSeed:
         encoder = self.run.encoder
         return self.datasets.weights[encoder.weights] if encoder and encoder.weights else None
 
+    @property
+    def exposures_per_job(self) -> int:
+        """Snakemake takes a millisecond to plan a job, so a thousand classes get longer ones."""
+        return max(
+            self.run.recipe.exposures_per_job, len(self.classes) // 32 * (not self.image_set)
+        )
+
     @cached_property
     def exposure_ranges(self) -> dict[int, range]:
         """Each job's exposures, by the last of them."""
-        count, step = len(self.exposures), self.run.recipe.exposures_per_job
+        count, step = len(self.exposures), self.exposures_per_job
         ends = [*range(step, count, step), count] if count else []
         firsts = [0, *(end + 1 for end in ends)]
         return {end: range(first, end + 1) for first, end in zip(firsts, ends, strict=False)}
@@ -154,5 +161,5 @@ class RunSeed:
             protocol if "sdf" in self.stages else scoring.split,
             self.scored,
             self._data_stamp(list(self.scored)),
-            self.run.recipe.exposures_per_job,
+            self.exposures_per_job,
         )
