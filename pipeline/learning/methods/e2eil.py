@@ -12,6 +12,8 @@ from pipeline.learning.tasks.base import Loss
 
 BALANCED_RATE = 0.5
 """The balanced epochs' share of the learning rate."""
+BALANCED_STEPS = 0.5
+"""Their least share of the first phase's steps. A few passes over a small memory undo no bias."""
 
 
 class EndToEnd(FineTuning):
@@ -19,16 +21,18 @@ class EndToEnd(FineTuning):
 
     def learn(self, exposure: Exposure) -> None:
         if not exposure.old:
-            self.learner.fit(exposure.items)
+            self.learner.fit(self.with_exemplars(exposure))
             self.remember(exposure)
             return
+        start, recipe = self.learner.steps, self.task.recipe
         self.learner.fit(self.with_exemplars(exposure), self.cross_distilled(exposure.old))
+        steps = max(recipe.min_steps, int(BALANCED_STEPS * (self.learner.steps - start)))
         self.remember(exposure)
         # The memory holds equally many of each class. The new classes are now distilled as well,
         # so that they lose nothing by the samples that were dropped.
-        rate = BALANCED_RATE * self.task.recipe.learning_rate
+        rate = BALANCED_RATE * recipe.learning_rate
         loss = self.cross_distilled(exposure.old, exposure.classes)
-        self.learner.fit(self.memory.items(), loss, "balance", learning_rate=rate)
+        self.learner.fit(self.memory.items(), loss, "balance", learning_rate=rate, min_steps=steps)
 
     def cross_distilled(self, *groups: Sequence[str]) -> Loss:
         """Cross-entropy, plus distillation within each group from the network as it is now."""
