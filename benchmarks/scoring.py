@@ -35,19 +35,17 @@ def measure(bench: Bench) -> list[Result]:
             sampling, (points, faces) = timed(mesh.sample, SAMPLES, return_index=True)
             peer, expected = timed(usual_scores, points, mesh.face_normals[faces], *truth)
             ours = [
-                timed(score_prediction, mesh, *truth, rng, scaling="own", full=full)[0]
-                for full in (False, True)
+                timed(score_prediction, mesh, *truth, rng, full=full)[0] for full in (False, True)
             ]
             times.append(meshing + np.array([sampling + peer, *ours]))
-            found = score_prediction(points, *truth, rng, scaling="own")
-            gaps.append([abs(found[key] - expected[key]) for key in ("chamfer", *RADII)])
-    (peer, fscores, full), (chamfer, *gap) = np.mean(times, axis=0), np.max(gaps, axis=0)
-    within = target("0.001", max(gap) <= 0.001)
+            found = score_prediction(points, *truth, rng)
+            gaps += [abs(found[f"published_{key}"] - expected[key]) for key in RADII]
+    peer, fscores, full = np.mean(times, axis=0)
+    within = target("0.001", max(gaps) <= 0.001)
     return [
         compared("Meshing and F-scores, a prediction", peer, fscores, 4),
         compared("The same with Chamfer and normals", peer, full, 2),
-        Result("Largest difference in an F-score", "", "", f"{max(gap):.5f}", within),
-        Result("Largest difference in Chamfer distance", "", "", f"{chamfer:.5f}"),
+        Result("Largest difference in an F-score", "", "", f"{max(gaps):.5f}", within),
     ]
 
 
@@ -63,7 +61,7 @@ def usual_scores(
     points: np.ndarray, normals: np.ndarray, true_points: np.ndarray, true_normals: np.ndarray
 ) -> dict[str, float]:
     """By two unbounded searches of a KD-tree."""
-    points, true_points = (c.astype("f4") / (2 * abs(c).max()) for c in (points, true_points))
+    points, true_points = ((c / (2 * abs(c).max())).astype("f4") for c in (points, true_points))
     there, theirs = KDTree(true_points).query(points)
     back, ours = KDTree(points).query(true_points)
     cosines = (normals * true_normals[theirs]).sum(1), (true_normals * normals[ours]).sum(1)

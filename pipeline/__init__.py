@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from pipeline.analysis.table import load_scores as load_scores
     from pipeline.errors import UserError as UserError
     from pipeline.formats.mesh import load_mesh as load_mesh
     from pipeline.geometry.camera import CAMERA_DISTANCE as CAMERA_DISTANCE
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from pipeline.learning.tasks.maps import MapPrediction as MapPrediction
     from pipeline.learning.tasks.shapes import CloudField as CloudField
     from pipeline.learning.tasks.shapes import ViewField as ViewField
+    from pipeline.learning.trainer import Trainer as Trainer
+    from pipeline.prediction.networks import load_network as load_network
     from pipeline.prediction.shapes import predict as predict
     from pipeline.seeding import generator as generator
     from pipeline.stages import render_views as render_views
@@ -41,12 +44,15 @@ _HOMES = {
     "ResNet": "learning.networks.resnet",
     "ShapeDataset": "learning.dataset",
     "Task": "learning.tasks.base",
+    "Trainer": "learning.trainer",
     "UserError": "errors",
     "ViewField": "learning.tasks.shapes",
     "extract_mesh": "geometry.mise",
     "generator": "seeding",
     "intrinsics": "geometry.camera",
     "load_mesh": "formats.mesh",
+    "load_network": "prediction.networks",
+    "load_scores": "analysis.table",
     "predict": "prediction.shapes",
     "render_views": "stages",
     "sample_sdf": "stages",

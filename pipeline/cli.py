@@ -5,11 +5,14 @@ import sys
 import typer
 
 from pipeline.commands.clean import clean
+from pipeline.commands.compare import compare
 from pipeline.commands.doctor import doctor
-from pipeline.commands.meshes import render, score, sdf
+from pipeline.commands.export import export
+from pipeline.commands.meshes import render, sdf
 from pipeline.commands.plan import plan
 from pipeline.commands.predict import predict
 from pipeline.commands.run import run
+from pipeline.commands.score import score
 from pipeline.errors import UserError
 
 app = typer.Typer(
@@ -22,7 +25,7 @@ app.command(
     add_help_option=False,
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
 )(run)
-for command in (plan, doctor, clean, sdf, render, score, predict):
+for command in (plan, doctor, clean, compare, export, sdf, render, score, predict):
     app.command()(command)
 
 

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from pipeline.analysis.intervals import Estimate, combined, over_items, over_seeds
-from pipeline.analysis.transfer import Classes, ItemScores, Moment
-from pipeline.experiments.claims import LEARNED, Rule, Statistic
+from pipeline.analysis.learned import what_was_learned
+from pipeline.analysis.transfer import ScoreMatrix
+from pipeline.experiments.claims import Rule, Statistic
 
-Seeds = Sequence[ItemScores]
-"""One metric of one run."""
+Seeds = Sequence[ScoreMatrix]
+"""One metric of one run, by item."""
 Analysed = Sequence[Sequence[Any]]
 """For each run, each seed's analysis."""
 WORDS: dict[Statistic, str] = {
@@ -38,21 +39,28 @@ class Finding:
     """Why it is inconclusive, in a word or two."""
     reason: str = ""
 
+    @property
+    def explanation(self) -> str:
+        return self.cause and f"{self.cause}: {self.reason}"
+
 
 def examine(
     statistic: Statistic, rule: Rule, runs: Sequence[Seeds], analysed: Analysed = ()
 ) -> Finding:
+    if len(runs[0][0].exposures) == 1 and statistic != "lead":
+        return Finding(cause="undefined", reason="a single exposure shows no change over time")
     estimate = _measure(statistic, runs, analysed)
-    learned = _gain(runs[0], "untrained", "taught", "seen")
     if math.isnan(estimate.value):
-        return Finding(cause="undefined", reason="the run has too few exposures or classes")
+        return Finding(cause="undefined", reason="no class has the scores that this compares")
     low, high = estimate.interval
-    margin = rule.forgiven * max(learned.value, 0)
+    learned = [what_was_learned(seeds) for seeds in runs]
+    margin = rule.forgiven * learned[0].amount
     numbers = estimate.value, low, high, rule.supported_above - margin
-    if rule.needs_learning and not learned.interval[0] > LEARNED:
-        gain = f"{learned.value:z.3f}, and may be as little as {learned.interval[0]:z.3f}"
-        reason = f"the learner's gain over its untrained self is {gain}"
-        return Finding(*numbers, cause="learned too little", reason=reason)
+    if statistic == "lead":  # Whoever has learned may well lead one who has not.
+        rivals = sorted(range(1, len(runs)), key=lambda run: _final(runs[run]).value)
+        learned = [learned[0 if estimate.value > rule.supported_above else rivals[-1]]]
+    if doubts := [each.doubt for each in learned if each.doubt]:
+        return Finding(*numbers, cause="learned too little", reason=doubts[0])
     if low > rule.supported_above - margin:
         verdict = "supported"
     elif high < rule.contradicted_below - margin:
@@ -78,9 +86,7 @@ def _measure(statistic: Statistic, runs: Sequence[Seeds], analysed: Analysed) ->
     if statistic == "bwt":
         return _backward_transfer(runs[0])
     if statistic == "held-out-gain":
-        # After a single exposure there is no "over time" to speak of.
-        several = len(runs[0][0].exposures) > 1
-        return _gain(runs[0], "first", "end", "held-out") if several else over_seeds([math.nan])
+        return over_items([seed.final("held-out") - seed.at(1, "held-out") for seed in runs[0]])
     if statistic == "lead":
         first, *rivals = map(_final, runs)
         return _least([first - rival for rival in rivals])
@@ -91,20 +97,16 @@ def _measure(statistic: Statistic, runs: Sequence[Seeds], analysed: Analysed) ->
     return combined(_discordance, [*shifts, *map(transfer, runs)])
 
 
-def _gain(seeds: Seeds, start: Moment, end: Moment, classes: Classes) -> Estimate:
-    return over_items([seed.gain(start, end, classes) for seed in seeds])
-
-
 def _backward_transfer(seeds: Seeds) -> Estimate:
-    return _gain(seeds, "taught", "end", "earlier")
+    return over_items([seed.backward_transfer() for seed in seeds]) * seeds[0].metric.sign
 
 
 def _forward_transfer(seeds: Seeds) -> Estimate:
-    return _gain(seeds, "untrained", "before", "later")
+    return over_items([seed.forward_transfer() for seed in seeds])
 
 
 def _final(seeds: Seeds) -> Estimate:
-    return over_items([seed.at("end", "seen") for seed in seeds])
+    return over_items([seed.final() for seed in seeds])
 
 
 def _least(estimates: Sequence[Estimate]) -> Estimate:
@@ -112,11 +114,12 @@ def _least(estimates: Sequence[Estimate]) -> Estimate:
 
 
 def _stability(seeds: Seeds, drift: Sequence[Any]) -> Estimate:
-    """A refitted head's accuracy is kept for whole test sets, so only seeds vary it."""
-    if len(seeds[0].exposures) == 1:
-        return over_seeds([math.nan])
-    own = over_items([seed.at("first", "first") for seed in seeds]) - _final(seeds)
-    refitted = over_seeds([seed["refitted_head"][1] - seed["refitted_head"][-1] for seed in drift])
+    """Both heads choose among the classes seen, so that neither falls just because more arrive.
+
+    A refitted head's accuracy is kept for whole test sets, so only seeds vary it.
+    """
+    own = over_items([seed.at(1) for seed in seeds]) - _final(seeds)
+    refitted = over_seeds([seed["refitted_seen"][1] - seed["refitted_seen"][-1] for seed in drift])
     # A refitted head that improves has lost nothing, and earns nothing by it.
     return own - combined(lambda fall: fall[0].clip(0), [refitted])
 

@@ -1,6 +1,8 @@
 """What frozen features hold: linear probes and CKA (section 4.3 and supplement G)."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Collection
+from statistics import fmean
 
 import torch
 import torch.nn.functional as F
@@ -16,12 +18,21 @@ BLOCK = 1024
 
 def class_probe(train: Tensor, labels: Tensor, test: Tensor, test_labels: Tensor) -> float:
     """Test accuracy of logistic regression on features (N, D), as a mean over classes."""
+    return accuracy(class_logits(train, labels, test, test_labels), test_labels)
+
+
+def class_logits(train: Tensor, labels: Tensor, test: Tensor, test_labels: Tensor) -> Tensor:
     classes = int(max(labels.max(), test_labels.max())) + 1
-    logits = _fit_linear(train, test, classes, lambda out: F.cross_entropy(out, labels))
-    correct = (logits.argmax(1) == test_labels).float()
-    return float(
-        torch.stack([correct[test_labels == c].mean() for c in test_labels.unique()]).mean()
-    )
+    return _fit_linear(train, test, classes, lambda out: F.cross_entropy(out, labels))
+
+
+def accuracy(logits: Tensor, labels: Tensor, among: Collection[int] | None = None) -> float:
+    """A mean over classes. With `among`, only those classes are scored, or can be the answer."""
+    hidden = [c for c in range(logits.shape[1]) if among is not None and c not in among]
+    masked = logits.index_fill(1, labels.new_tensor(hidden), -math.inf)
+    correct = (masked.argmax(1) == labels).float()
+    means = [float(correct[labels == c].mean()) for c in set(labels.tolist()) - set(hidden)]
+    return fmean(means) if means else math.nan
 
 
 def visual_feature_probe(

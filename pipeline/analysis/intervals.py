@@ -4,15 +4,14 @@ Every estimate resamples a class's items alike, and its seeds alike. So the draw
 a minimum or a rank are those of its parts, combined draw by draw, and pairing comes by itself.
 """
 
-import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from pipeline.analysis.transfer import class_mean
 from pipeline.seeding import generator
-from pipeline.store.objects import Item
 
 DRAWS = 4000
 LEVEL = 0.95
@@ -32,6 +31,9 @@ class Estimate:
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return Estimate(self.value - other.value, self.draws - other.draws)
+
+    def __mul__(self, factor: float) -> "Estimate":
+        return Estimate(self.value * factor, self.draws * factor)
 
 
 def combined(function: Callable[[np.ndarray], np.ndarray], parts: Sequence[Estimate]) -> Estimate:
@@ -55,32 +57,34 @@ def over_seeds(values: Sequence[float]) -> Estimate:
     return Estimate(mean, mean + weights @ (np.array(values) - mean) / scale)
 
 
-def over_items(seeds: Sequence[Mapping[Item, float]]) -> Estimate:
-    """The mean over seeds, of the mean over classes, of the mean over a class's items.
+def over_items(seeds: Sequence[pd.Series]) -> Estimate:
+    """The mean over seeds of `class_mean`. Each seed has a value, or NaN, by class and id.
 
     All seeds are scored on the same items, so items are resampled once for all of them.
     """
-    means, parts = [], defaultdict[Item, float](float)
-    for values in seeds:
-        sizes = Counter(item.class_name for item in values)
-        shares = {i: value / sizes[i.class_name] / len(sizes) for i, value in values.items()}
-        means.append(sum(shares.values()) if shares else math.nan)
-        for item, share in shares.items():
-            parts[item] += share / len(seeds)
-    estimate = over_seeds(means)
+    estimate = over_seeds([class_mean(values) for values in seeds])
+    parts = pd.concat(map(_shares, seeds)).groupby(["class", "id"]).sum() / len(seeds)
     return Estimate(estimate.value, estimate.draws + _resampling_noise(parts))
 
 
-def _resampling_noise(parts: Mapping[Item, float]) -> np.ndarray:
+def _shares(values: pd.Series) -> pd.Series:
+    """What each item adds to `class_mean`.
+
+    An item with no value gets its class's mean, so that it keeps its place in the pairing.
+    """
+    values = values.fillna(values.groupby("class").transform("mean")).dropna()
+    classes = values.groupby("class")
+    return values / classes.transform("size") / classes.ngroups
+
+
+def _resampling_noise(parts: pd.Series) -> np.ndarray:
     """How the sum of `parts` changes as items are drawn anew within their classes."""
-    sizes, strata = Counter(item.class_name for item in parts), defaultdict(list)
-    for item in sorted(parts):
-        # A lone item shows no spread, so such items stand in for one another.
-        strata[item.class_name if sizes[item.class_name] > 1 else None].append(parts[item])
+    # A lone item shows no spread, so such items stand in for one another.
+    is_lone = parts.groupby("class").transform("size") == 1
     noise = np.zeros(DRAWS)
-    for name, values in strata.items():
+    for name, values in [(None, parts[is_lone]), *parts[~is_lone].groupby("class")]:
         if (count := len(values)) > 1:
             # Rao and Wu: drawing one item fewer corrects the variance of a small sample.
             picks = generator("bootstrap", "items", name).integers(count, size=(DRAWS, count - 1))
-            noise += count * np.array(values)[picks].mean(1) - sum(values)
+            noise += count * values.to_numpy()[picks].mean(1) - values.sum()
     return noise

@@ -1,14 +1,12 @@
 """The training view that looks most like a test input. Inputs are compared as small vectors."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 import numpy as np
 
 from pipeline.geometry.camera import CAMERA_DISTANCE
 from pipeline.geometry.conventions import MESHING_BOX
 
-Key = TypeVar("Key")
 PIXELS = 32
 """Pictures are averaged down to this many a side."""
 CELLS = 12
@@ -36,8 +34,9 @@ def describe_clouds(points: np.ndarray) -> np.ndarray:
 
 def nearest[Key](
     queries: np.ndarray, candidates: Iterable[tuple[Key, np.ndarray]]
-) -> list[tuple[Key, int]]:
-    """For each of (N, D) queries, the key and the view of the nearest of all (views, D) vectors.
+) -> list[tuple[float, Key, int]]:
+    """For each of (N, D) queries, the nearest of all (views, D) vectors: a number that ranks its
+    distance, its key and its view.
 
     Candidates are read once and one at a time, so memory does not grow with their number.
     """
@@ -49,7 +48,8 @@ def nearest[Key](
         better = distances.min(1) < least
         least[better] = distances.min(1)[better]
         winners[better, 0], winners[better, 1] = number, distances.argmin(1)[better]
-    return [(keys[number], view) for number, view in winners.tolist()]
+    found = zip(least.tolist(), winners.tolist(), strict=True)
+    return [(distance, keys[number], view) for distance, (number, view) in found]
 
 
 def _coarse(pictures: np.ndarray) -> np.ndarray:

@@ -1,129 +1,120 @@
-"""Learning curves, backward transfer and forward transfer (section 3)."""
+"""Learning curves, transfer and forgetting (section 3), from one seed's matrix of scores."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
+from pipeline.analysis.moments import first_exposures
+from pipeline.experiments.metrics import Metric
 from pipeline.experiments.schedules import Exposures
-from pipeline.store.objects import Item
 
-Moment = Literal["untrained", "first", "before", "taught", "end"]
-"""Exposure 0 or 1; the one before a class's first, or that one; or the last."""
-Classes = Literal["seen", "earlier", "later", "first", "held-out"]
+Classes = Literal["seen", "future", "held-out", "all"]
+
+
+def class_mean(values: pd.Series) -> float:
+    """The mean over classes of the mean over a class's items, of those that have a value."""
+    return float(values.groupby(level="class").mean().mean())
 
 
 @dataclass(frozen=True)
 class ScoreMatrix:
-    """One metric of one seed of a run."""
+    """One metric of one seed of a run, by class or by test item.
 
-    values: np.ndarray
-    """(exposures + 1, classes). Row 0 is the untrained model; NaN means not scored."""
-    classes: tuple[str, ...]
+    Each statistic gives a value for every row, or NaN where it does not apply. `class_mean` makes
+    that a number, and `over_items` a number with an interval.
+    """
+
+    values: pd.DataFrame
+    """Rows are indexed by `class`, or by `class` and `id`; columns are exposures 0, 1, ...
+
+    Exposure 0 is the untrained model, and NaN means not scored.
+    """
     exposures: Exposures
+    taught: Mapping[str, int]
+    """As from `taught_exposures`."""
+    metric: Metric
+    blind: pd.Series | None = None
+    """What each row scored, once taught, from another item's input."""
 
-    @classmethod
-    def of(cls, cells: Sequence[tuple[int, str, float]], exposures: Exposures) -> "ScoreMatrix":
-        """From (exposure, class, value) triples."""
-        columns = {name: i for i, name in enumerate(sorted({name for _, name, _ in cells}))}
-        values = np.full((len(exposures) + 1, len(columns)), np.nan)
-        for exposure, name, value in cells:
-            values[exposure, columns[name]] = value
-        return cls(values, tuple(columns), exposures)
+    @cached_property
+    def first(self) -> np.ndarray:
+        """The exposure in which each row's class first appears; infinite if it is held out."""
+        return self._by_row(first_exposures(self.exposures))
+
+    def curve(self, over: Classes = "seen") -> np.ndarray:
+        """The mean over those classes at exposure 0, 1, ..."""
+        return self.values.where(self._are(over)).groupby(level="class").mean().mean().to_numpy()
+
+    def at(self, exposure: int, over: Classes = "seen") -> pd.Series:
+        return self.values[exposure].where(self._are(over)[:, exposure])
+
+    def final(self, over: Classes = "seen") -> pd.Series:
+        return self.at(len(self.exposures), over)
+
+    def when_taught(self) -> pd.Series:
+        return self._each_at(self._by_row(self.taught))
+
+    def backward_transfer(self) -> pd.Series:
+        """The change from when a class was taught to the end, if anything was taught after it."""
+        return (self.final() - self.when_taught()).where(self._can_be_forgotten)
+
+    def forward_transfer(self) -> pd.Series:
+        """The change from the untrained model to just before a class first appears."""
+        return (self._each_at(self.first - 1) - self.values[0]).where(self.first > 1)
+
+    def forgetting(self) -> pd.Series:
+        """How much worse a class ends than its best since it appeared (Chaudhry et al., 2018).
+
+        The best exposure is the class's: each item's own best would add noise to forgetting.
+        """
+        earlier = (self.metric.sign * self.values.where(self._are("seen"))).iloc[:, :-1]
+        means = earlier.groupby(level="class").transform("mean").fillna(-math.inf)
+        best = self._each_at(means.to_numpy().argmax(1)).where(means.max(axis=1) > -math.inf)
+        return self.metric.sign * (best - self.final()).where(self._can_be_forgotten)
+
+    def average(self) -> pd.Series:
+        """Each row's part in the mean of the curve over seen classes, from exposure 1 on."""
+        seen = self._are("seen")
+        values = self.values.where(seen).loc[:, seen.any(0)]
+        items = values.groupby(level="class").transform("count")
+        classes = values.groupby(level="class").count().gt(0).sum()
+        if not classes.all():  # a metric that only some exposures have
+            return self.values[0] * math.nan
+        parts = (values / items / classes).sum(axis=1, min_count=1) / len(classes)
+        counts = parts.groupby(level="class").transform("count")
+        return parts * counts * parts.groupby(level="class").count().gt(0).sum()
+
+    def above_chance(self) -> "ScoreMatrix":
+        """Less what a classifier scores, as a mean over classes, if it ignores its input."""
+        classes = self.values.where(self._are("seen")).groupby(level="class").count().gt(0).sum()
+        return replace(self, values=self.values - 1 / classes)
 
     @property
-    def first_taught(self) -> np.ndarray:
-        """The exposure that first teaches each class; infinite for a held-out class."""
-        return _first_taught(self.classes, self.exposures)
+    def _can_be_forgotten(self) -> np.ndarray:
+        return self._by_row(self.taught) < len(self.exposures)
 
-    def curve(self, over: str = "seen") -> np.ndarray:
-        """The mean at exposure 0, 1, ... over `seen`, `future`, `held-out` or `all` classes."""
-        first, now = self.first_taught, np.arange(len(self.values))[:, None]
-        chosen = {
+    def _are(self, classes: Classes) -> np.ndarray:
+        """Which cells belong to such a class."""
+        first, now = np.broadcast_arrays(self.first[:, None], np.arange(len(self.exposures) + 1))
+        return {
             "seen": first <= now,
             "future": (first > now) & np.isfinite(first),
             "held-out": np.isinf(first),
-            "all": np.True_,
-        }[over]
-        return np.array([_mean(row) for row in np.where(chosen, self.values, np.nan)])
-
-    @property
-    def final(self) -> float:
-        return float(self.curve()[-1])
-
-    @property
-    def backward_transfer(self) -> float:
-        """Mean gain from a class's first exposure to the end. NaN for a single exposure."""
-        last = len(self.exposures)
-        return _mean(
-            scores[last] - scores[int(first)]
-            for scores, first in zip(self.values.T, self.first_taught, strict=True)
-            if first < last
-        )
-
-    @property
-    def forward_transfer(self) -> float:
-        """Mean gain over the untrained model just before a class's first exposure."""
-        return _mean(
-            scores[int(first) - 1] - scores[0]
-            for scores, first in zip(self.values.T, self.first_taught, strict=True)
-            if 1 < first < math.inf
-        )
-
-
-@dataclass(frozen=True)
-class ItemScores:
-    """The same for single test items, which an interval needs."""
-
-    values: np.ndarray
-    """(exposures + 1, items)."""
-    items: Sequence[Item]
-    exposures: Exposures
-
-    def at(self, moment: Moment, classes: Classes) -> dict[Item, float]:
-        """`earlier` classes come before the last exposure, and `later` ones after the first."""
-        first = _first_taught([item.class_name for item in self.items], self.exposures)
-        last, taught = len(self.exposures), np.isfinite(first)
-        chosen = {
-            "seen": taught,
-            "earlier": first < last,
-            "later": taught & (first > 1),
-            "first": first == 1,
-            "held-out": ~taught,
+            "all": now >= 0,
         }[classes]
-        rows = {"untrained": 0, "first": 1, "before": first - 1, "taught": first, "end": last}
-        columns = np.flatnonzero(chosen)
-        when = np.broadcast_to(np.asarray(rows[moment]), first.shape)[columns].astype(int)
-        values = self.values[when, columns].tolist()
-        return {self.items[column]: value for column, value in zip(columns, values, strict=True)}
 
-    def by_object(self) -> "ItemScores":
-        """For renders, whose ids are `<object>/<view>`: views of one object are not independent.
+    def _by_row(self, exposures: Mapping[str, int]) -> np.ndarray:
+        names = self.values.index.get_level_values("class")
+        return np.array([exposures.get(name, math.inf) for name in names])
 
-        An object weighs as much as its views did, so that no class's mean changes.
-        """
-        owners = [Item(name, id.rpartition("/")[0]) for name, id in self.items]
-        columns = {owner: column for column, owner in enumerate(dict.fromkeys(owners))}
-        views, objects = (Counter(item.class_name for item in each) for each in (owners, columns))
-        sums = np.zeros((len(columns), len(self.values)))
-        np.add.at(sums, [columns[owner] for owner in owners], self.values.T)
-        weights = [objects[name] / views[name] for name, _ in columns]
-        return ItemScores(sums.T * weights, list(columns), self.exposures)
-
-    def gain(self, start: Moment, end: Moment, classes: Classes) -> dict[Item, float]:
-        before = self.at(start, classes)
-        return {item: value - before[item] for item, value in self.at(end, classes).items()}
-
-
-def _first_taught(classes: Sequence[str], exposures: Exposures) -> np.ndarray:
-    numbered = reversed(list(enumerate(exposures, 1)))
-    first = {name: number for number, taught in numbered for name in taught}
-    return np.array([first.get(name, math.inf) for name in classes])
-
-
-def _mean(values: Iterable[float]) -> float:
-    known = [value for value in values if not math.isnan(value)]
-    return float(sum(known) / len(known)) if known else math.nan
+    def _each_at(self, exposures: np.ndarray) -> pd.Series:
+        """Each row's value at an exposure of its own, or NaN if that is infinite."""
+        known = np.isfinite(exposures)
+        columns = np.where(known, exposures, 0).astype(int)
+        values = self.values.to_numpy()[np.arange(len(columns)), columns]
+        return pd.Series(values, self.values.index).where(known)

@@ -12,7 +12,7 @@ SEED_SPREAD = 0.02
 LEARNED = 0.05
 """What a learner must gain over its untrained self: a tenth of the paper's batch FS@1."""
 FORGIVEN = 0.1
-"""The share of that gain which may be lost again, and still be the paper's "minimal" loss."""
+"""The share of what was learned that may be lost, and still be the paper's "minimal" loss."""
 
 Statistic = Literal["bwt", "held-out-gain", "lead", "shift-bwt", "shift-fwt", "stability"]
 
@@ -26,24 +26,18 @@ class Rule:
     contradicted_below: float = 0
     forgiven: float = 0
     """Both bounds move down by this share of what the first run learned."""
-    needs_learning: bool = False
-    """For claims that would hold of a first run that never learned anything."""
 
 
-_LEARNS = f"The learner must gain more than {LEARNED} over its untrained self."
 POSITIVE = Rule("Supported if the interval is above 0, contradicted if it is below.")
-STABLE = Rule(f"{POSITIVE.words} {_LEARNS}", needs_learning=True)
 NO_FORGETTING = Rule(
     f"The margin is {FORGIVEN:.0%} of what was learned. Supported if the interval is above minus "
-    f"the margin, contradicted if it is below. {_LEARNS}",
+    "the margin, contradicted if it is below.",
     forgiven=FORGIVEN,
-    needs_learning=True,
 )
 COMPETITIVE = Rule(
-    f"Supported if the interval is above -{SEED_SPREAD}, contradicted if it is below. {_LEARNS}",
+    f"Supported if the interval is above -{SEED_SPREAD}, contradicted if it is below.",
     -SEED_SPREAD,
     -SEED_SPREAD,
-    needs_learning=True,
 )
 SAME_ORDER = Rule(
     "Supported only if the interval is 1, since chance gives four tasks that order 1 time in 24 "
@@ -142,4 +136,4 @@ def _classification(figures: Mapping[str, Figure]) -> Iterator[Claim]:
     drift = tuple(a for a in figures["fig18"].analyses if a.run != a.reference)
     scores = tuple((analysis.run, "accuracy") for analysis in drift)
     text = "A classifier's features are more stable than its head"
-    yield Claim("stable-features", text, "fig18", "stability", scores, STABLE, analyses=drift)
+    yield Claim("stable-features", text, "fig18", "stability", scores, analyses=drift)

@@ -1,11 +1,15 @@
 """The paper's figures and tables, declared over runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pipeline.experiments.runs import Run
+from pipeline.settings.scoring import ScoringSettings
 
 HEADLINE = "fscore@1"
+"""In the paper's figures, it gives way to the F-score that `scoring.scaling` chooses."""
+CONTEXT: tuple[Literal["ceiling", "retrieval"], ...] = ("ceiling", "retrieval")
+"""The analyses that stand beside every shape score."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +72,18 @@ class Figure:
 
     @property
     def suffixes(self) -> tuple[str, ...]:
-        is_table = self.layout.endswith("table")
-        return (".csv", ".tex") if is_table else (".pdf", ".png", ".csv")
+        if self.layout.endswith("table"):
+            return ".csv", ".tex"
+        compared = (".tex", "-table.csv") if self.layout == "comparison" else ()
+        return ".pdf", ".png", ".csv", *compared
+
+    def under(self, scoring: ScoringSettings) -> "Figure":
+        """With the F-score of that protocol."""
+        panels = (
+            replace(panel, metric=scoring.headline) if panel.metric == HEADLINE else panel
+            for panel in self.panels
+        )
+        return replace(self, panels=tuple(panels))
 
 
 def panel(curves: dict[str, Run], title: str = "", **options: str) -> Panel:

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from pipeline.errors import UserError
-from pipeline.experiments.figures import HEADLINE, Figure, panel
+from pipeline.experiments.figures import Figure, panel
+from pipeline.experiments.metrics import metrics_of
 from pipeline.experiments.runs import CLASSIFIER_METHODS, GENERAL_METHODS, Options, Run, for_method
 from pipeline.settings.code import Sources, strings_in
 from pipeline.settings.declarations import OwnFigure, OwnRun
@@ -95,7 +96,7 @@ class Extension:
         curves = {label: self._named(run) for label, run in own.curves.items()}
         metrics = dict.fromkeys(own.metrics or self.plotted[next(iter(own.curves.values()))])
         for run in curves.values():
-            known = self._metrics(run)
+            known = set(metrics_of(run, self.settings))
             for metric in metrics.keys() - known - strings_in(self.code.get(run.task, {})):
                 raise UserError(f"{run.name} has no '{metric}', only {', '.join(sorted(known))}")
             if "held-out" in own.over and not run.scores_held_out:
@@ -105,7 +106,7 @@ class Extension:
         panels = (
             panel(curves, metric=metric, over=over) for metric in metrics for over in own.over
         )
-        return Figure(name, own.title or name, panels=tuple(panels))
+        return Figure(name, own.title or name, "comparison", tuple(panels))
 
     def _named(self, name: str) -> Run:
         if name not in self.runs:
@@ -114,13 +115,6 @@ class Extension:
 
     def _sources(self, run: Run) -> Sources:
         return {**self.code.get(run.task, {}), **self.code.get(run.method, {})}
-
-    def _metrics(self, run: Run) -> set[str]:
-        metrics = set(self.plotted[run.name])
-        if HEADLINE in metrics:
-            metrics |= {f"fscore@{threshold:g}" for threshold in self.settings.scoring.thresholds}
-            metrics.add("empty")
-        return metrics
 
 
 @contextmanager

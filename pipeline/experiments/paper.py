@@ -18,7 +18,7 @@ def paper_figures(settings: Settings, *, inaturalist: bool = False) -> dict[str,
         *_analyses(runs),
         *_classification(runs, inaturalist),
     ]
-    return {figure.name: figure for figure in figures}
+    return {figure.name: figure.under(settings.scoring) for figure in figures}
 
 
 def _reconstruction(runs: PaperRuns) -> Iterator[Figure]:

@@ -10,33 +10,29 @@ from pipeline.geometry.triangles import lengths
 
 # One query in this many is searched for in each pass, and lends its result to those around it.
 STRIDES = (64, 8)
-MOST_MATCHES = 35_000
 
 _SPREAD_BITS = np.sum([((np.arange(1024) >> bit) & 1) << (3 * bit) for bit in range(10)], axis=0)
 
 
-class Neighbours:
-    """From (N, 3) queries to (M, 3) targets, both float32."""
+class Cloud:
+    """(N, 3) float32 points and any normals, kept in an order in which neighbours lie together.
 
-    def __init__(self, queries: np.ndarray, targets: np.ndarray) -> None:
-        self._order = z_order(queries)
-        self._queries = queries.take(self._order, axis=0)
-        self._targets = targets
-        self._tree = KDTree(targets)
+    The searches below are quick for queries in such an order, as another cloud's points are.
+    """
 
-    def matches(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Indices of queries, of their nearest targets, and the distances between the two.
+    def __init__(self, points: np.ndarray, normals: np.ndarray | None = None) -> None:
+        order = z_order(points)
+        self.points = points.take(order, axis=0)
+        self.normals = None if normals is None else normals.take(order, axis=0)
+        self._tree = KDTree(self.points, leafsize=24)
 
-        These are for taking means: beyond `MOST_MATCHES` queries, an evenly spread sample.
-        """
-        stride = -(-len(self._queries) // MOST_MATCHES)
-        distances, targets = self._tree.query(np.ascontiguousarray(self._queries[::stride]))
-        return self._order[::stride], targets, distances
+    def nearest(self, queries: np.ndarray, count: int = 1) -> tuple[np.ndarray, np.ndarray]:
+        """The distances from each query to its `count` nearest points, and their indices."""
+        return self._tree.query(np.ascontiguousarray(queries, np.float32), k=count)
 
-    def shares_within(self, radii: np.ndarray) -> np.ndarray:
-        """For each radius, the exact share of the queries that have a target within it."""
-        counts = np.zeros(len(radii))
-        queries = self._queries
+    def shares_within(self, queries: np.ndarray, radii: np.ndarray) -> np.ndarray:
+        """For each radius, the exact share of the queries that have a point within it."""
+        counts, total = np.zeros(len(radii)), len(queries)
         for stride in STRIDES:
             if len(queries) < stride:
                 continue
@@ -46,20 +42,20 @@ class Neighbours:
                 unsure |= (lower <= radius) & (radius < upper)
             counts += _count_within(upper[~unsure], radii)
             queries = queries.compress(unsure, axis=0)
-        counts += _count_within(self._tree.query(queries)[0], radii)
-        return counts / len(self._queries)
+        counts += _count_within(self.nearest(queries)[0], radii)
+        return counts / total
 
     def _bounds(self, queries: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
         """Bounds on every query's distance, from a search for the middle one of each run."""
         middles = np.minimum(np.arange(0, len(queries), stride) + stride // 2, len(queries) - 1)
         leaders = queries[middles]
-        distances, found = self._tree.query(leaders)
+        distances, found = self.nearest(leaders)
 
         def for_all(values: np.ndarray) -> np.ndarray:
             return np.repeat(values, stride, axis=0)[: len(queries)]
 
         lower = for_all(distances) - lengths(queries - for_all(leaders))
-        upper = lengths(queries - for_all(self._targets[found]))
+        upper = lengths(queries - for_all(self.points.take(found, axis=0)))
         return lower, upper
 
 

@@ -1,4 +1,4 @@
-"""How well one surface matches another: F-scores, Chamfer distance and normal consistency."""
+"""How well one surface matches another: F-scores, Chamfer distance, normals and volume."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,12 @@ from trimesh import Trimesh
 
 from pipeline.errors import UserError
 from pipeline.geometry.conventions import THRESHOLDS
-from pipeline.geometry.neighbours import Neighbours
+from pipeline.geometry.neighbours import Cloud
 from pipeline.geometry.outer_surface import sample_outer_surface
 from pipeline.geometry.sdf import as_points
 from pipeline.geometry.solid import OuterSolid
 from pipeline.geometry.triangles import area_vectors, dot, draw_by_weight, lengths, points_on, unit
+from pipeline.geometry.volumes import volume_iou
 from pipeline.seeding import generator
 
 #: A mesh, (N, 3) points, or (N, 3) points and their normals.
@@ -24,6 +25,7 @@ SCALINGS = ("truth", "own")
 EMPTY_CHAMFER = 2 * 3**0.5
 # Squared distances must fit in float32, however wild the prediction.
 FARTHEST = 1e15
+MOST_MATCHES = 35_000
 
 
 def surface_scores(
@@ -41,8 +43,11 @@ def surface_scores(
 
     Each is a mesh, (N, 3) points or a (points, normals) pair. Meshes get `samples` and
     `truth_samples` points; with `outer`, only on faces that can be seen from outside, so that
-    inner parts do not count. See `score_prediction` for `scaling` and the keys of the result.
+    inner parts do not count. `score_prediction` gives the keys of the result. `scaling="own"`
+    first resizes each shape as the paper does, so that every key follows the published protocol.
     """
+    if scaling not in SCALINGS:
+        raise UserError(f"unknown scaling {scaling!r}: choose from {', '.join(SCALINGS)}")
     true = _sample(truth, truth_samples, generator(seed, "truth"), "truth", outer=outer)
     predicted = _sample(prediction, samples, generator(seed, "guess"), "prediction", outer=outer)
     return _score(predicted, true, thresholds, scaling, full=True)
@@ -56,24 +61,30 @@ def score_prediction(
     *,
     samples: int = 300_000,
     thresholds: Sequence[float] = THRESHOLDS,
-    scaling: str = "truth",
     full: bool = True,
 ) -> dict[str, float]:
     """Score a mesh, or (N, 3) points, against (M, 3) true points and normals in the same frame.
 
-    `scaling` brings both into the unit cube. "truth" centres and scales both by the truth's
-    bounding box. "own", as published, divides each by twice its own largest absolute coordinate,
-    which forgives a prediction of the wrong size.
+    Distances are shares of the longest side of the truth's bounding box. The keys are `empty`,
+    and `fscore@<t>` for each threshold, in percent. `published_fscore@<t>` follows the paper, which
+    divides each cloud by twice its own largest absolute coordinate. That forgives a prediction of
+    the wrong size, and lets one stray speck ruin a right one.
 
-    The keys are `fscore@<t>` for each threshold (in percent of the cube's side) and `empty`.
-    `full` adds `chamfer`, the sum of the two mean distances, and, when both sides have normals,
-    `normal_consistency`, their mean absolute cosine. An empty prediction scores 0, with a
-    Chamfer distance of `EMPTY_CHAMFER`. F-scores count every point, and the two means take at
-    most 35,000 evenly spread points of each side.
+    `full` adds `chamfer`, the sum of the two mean distances. When both sides have normals, it adds
+    `normal_consistency`, their mean absolute cosine, and `volume_iou`. An empty prediction scores
+    0, with a Chamfer distance of `EMPTY_CHAMFER`. F-scores count every point, and the two means
+    take at most `MOST_MATCHES` evenly spread points of each side.
     """
     predicted = _sample(prediction, samples, rng, "prediction", normals=full)
     truth = _checked(truth_points, truth_normals if full else None, "truth")
-    return _score(predicted, truth, thresholds, scaling, full=full)
+    return _score(predicted, truth, thresholds, "truth", full=full)
+
+
+def sample_prediction(
+    prediction: Trimesh | np.ndarray, samples: int, rng: np.random.Generator
+) -> Samples:
+    """The points that `score_prediction` draws with the same generator."""
+    return _sample(prediction, samples, rng, "prediction")
 
 
 def _sample(
@@ -118,48 +129,71 @@ def _score(
     prediction: Samples, truth: Samples, thresholds: Sequence[float], scaling: str, *, full: bool
 ) -> dict[str, float]:
     (points, normals), (true_points, true_normals) = prediction, truth
-    if scaling not in SCALINGS:
-        raise UserError(f"unknown scaling {scaling!r}: choose from {', '.join(SCALINGS)}")
     if len(thresholds) == 0 or not all(0 < t < np.inf for t in thresholds):
         raise UserError(f"thresholds must be positive percentages, not {list(thresholds)}")
     if len(true_points) == 0:
         raise UserError("the truth is empty, so there is nothing to score against")
 
-    keys = [f"fscore@{t:g}" for t in thresholds]
+    keys = [f"{protocol}fscore@{t:g}" for protocol in ("", "published_") for t in thresholds]
     scores = dict.fromkeys(keys, 0.0) | {"empty": float(len(points) == 0)}
+    oriented = full and normals is not None and true_normals is not None
     if full:
         scores["chamfer"] = EMPTY_CHAMFER
-        if normals is not None and true_normals is not None:
-            scores["normal_consistency"] = 0.0
+    if oriented:
+        scores |= {"normal_consistency": 0.0, "volume_iou": 0.0}
     if scores["empty"]:
         return scores
 
-    points, true_points = _in_unit_cube(points, true_points, scaling)
-    there, back = Neighbours(points, true_points), Neighbours(true_points, points)
-    radii = np.asarray(thresholds, np.float32) / 100
-    precision, recall = there.shares_within(radii), back.shares_within(radii)
+    size, true_size = _published_size(points), _published_size(true_points)
+    if scaling == "own":
+        points, true_points = points / size, true_points / true_size
+        centre, side, size, true_size = np.zeros(3), 1.0, 1.0, 1.0
+    else:
+        centre, side = _bounding_cube(true_points)
+    ours, theirs = (
+        Cloud(_single((cloud - centre) / side), its_normals)
+        for cloud, its_normals in ((points, normals), (true_points, true_normals))
+    )
+
+    def shares(queries: Cloud, targets: Cloud, size: float, target_size: float) -> np.ndarray:
+        """The published protocol resizes only the queries, so that both can search one tree."""
+        radii, factor = np.asarray(thresholds, np.float32) / 100, target_size / size
+        resized = _single(queries.points * np.float64(factor) + (factor - 1) * centre / side)
+        published = targets.shares_within(resized, _single(radii * np.float64(target_size / side)))
+        return np.r_[targets.shares_within(queries.points, radii), published]
+
+    precision, recall = shares(ours, theirs, size, true_size), shares(theirs, ours, true_size, size)
     fscores = 2 * precision * recall / np.maximum(precision + recall, 1e-12)
     scores.update(zip(keys, fscores.tolist(), strict=True))
     if full:
-        ours, their_matches, accuracy = there.matches()
-        theirs, our_matches, completeness = back.matches()
-        scores["chamfer"] = float(accuracy.mean(dtype=float) + completeness.mean(dtype=float))
-        if normals is not None and true_normals is not None:
-            forward = abs(dot(normals[ours], true_normals[their_matches])).mean()
-            backward = abs(dot(true_normals[theirs], normals[our_matches])).mean()
-            scores["normal_consistency"] = float(forward + backward) / 2
+        distances, cosines = zip(_matched(ours, theirs), _matched(theirs, ours), strict=True)
+        scores["chamfer"] = sum(distances)
+    if oriented:
+        scores |= {"normal_consistency": sum(cosines) / 2, "volume_iou": volume_iou(ours, theirs)}
     return scores
 
 
-def _in_unit_cube(
-    points: np.ndarray, truth: np.ndarray, scaling: str
-) -> tuple[np.ndarray, np.ndarray]:
-    if scaling == "own":
-        points, truth = (cloud / (2 * abs(cloud).max() or 1) for cloud in (points, truth))
-    else:
-        low, high = np.array([(column.min(), column.max()) for column in truth.T]).T
-        if (low == high).all():
-            raise UserError("the truth is a single point, so it gives no scale")
-        points, truth = ((c - (low + high) / 2) / (high - low).max() for c in (points, truth))
-    points = np.clip(points, -FARTHEST, FARTHEST)
-    return np.ascontiguousarray(points, np.float32), np.ascontiguousarray(truth, np.float32)
+def _matched(queries: Cloud, targets: Cloud) -> tuple[float, float]:
+    """The mean distance to the nearest target, and the mean absolute cosine with its normal."""
+    some = np.s_[:: -(-len(queries.points) // MOST_MATCHES)]
+    distances, found = targets.nearest(queries.points[some])
+    cosine = np.nan
+    if queries.normals is not None and targets.normals is not None:
+        cosine = abs(dot(queries.normals[some], targets.normals[found])).mean()
+    return float(distances.mean(dtype=float)), float(cosine)
+
+
+def _published_size(points: np.ndarray) -> float:
+    return 2 * float(max(points.max(), -points.min())) or 1.0
+
+
+def _bounding_cube(truth: np.ndarray) -> tuple[np.ndarray, float]:
+    """Its centre and its side."""
+    low, high = np.array([(column.min(), column.max()) for column in truth.T]).T
+    if (low == high).all():
+        raise UserError("the truth is a single point, so it gives no scale")
+    return (low + high) / 2, float((high - low).max())
+
+
+def _single(values: np.ndarray) -> np.ndarray:
+    return np.clip(values, -FARTHEST, FARTHEST, out=np.empty(values.shape, np.float32))

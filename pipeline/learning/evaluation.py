@@ -1,35 +1,70 @@
 """What a trainer scores on the test items, at the exposure that it has reached."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import torch
 
+from pipeline.analysis.moments import blind_pairs
 from pipeline.experiments.schedules import seen_by
+from pipeline.learning.own_metrics import own_scores
+from pipeline.learning.tasks.base import Predictor
 from pipeline.learning.trainer import Trainer
 from pipeline.progress import progress
+from pipeline.settings.scoring import OwnMetric
 from pipeline.store.objects import Item
 from pipeline.store.scores import Scores
 
 
-@torch.inference_mode()
-def score_exposure(trainer: Trainer, items: Sequence[Item]) -> Scores:
-    """Score the current exposure, and keep the shape of each class's first item."""
+@torch.no_grad()
+def score_exposure(
+    trainer: Trainer, items: Sequence[Item], own: Mapping[str, OwnMetric] | None = None
+) -> Scores:
+    """Score the current exposure, and keep the shape of each class's first item.
+
+    The classes that it has just taught are scored again from other items' inputs, which shows
+    what a learner scores that knows only a mean. For a classifier of the classes seen, that is
+    chance, and needs no measuring.
+    """
     task, number = trainer.task, trainer.number
     seen = set(seen_by(trainer.exposures, number))
     everything = task.scores_future_classes or not seen
-    rows = [row for row, item in enumerate(items) if everything or item.class_name in seen]
-    showcase = {items[row].class_name: row for row in reversed(rows)}.values()
-    scores, done = Scores(number, {}), 0
+    rows = {row: row for row, item in enumerate(items) if everything or item.class_name in seen}
     with trainer.as_scored():
-        predictor, final = trainer.method.predictor(), number == len(trainer.exposures)
-        batches = trainer.batches([items[row] for row in rows])
-        total = -(-len(rows) // trainer.scoring_batch)
-        for chunk, batch in progress(batches, total, f"exposure {number}, score"):
-            result = task.score(predictor, batch, chunk, final)
-            here, done = rows[done : done + len(chunk)], done + len(chunk)
-            for metric, values in result.values.items():
-                scores.values.setdefault(metric, np.full(len(items), np.nan))[here] = values
-            shapes = zip(here, result.shapes, strict=False)
-            scores.showcase |= {row: shape for row, shape in shapes if row in showcase}
+        predictor = trainer.method.predictor()
+        scores = _score(trainer, predictor, items, rows, own or {})
+        if task.scores_future_classes:
+            pairs = blind_pairs(task.run, trainer.exposures, number, items)
+            scores.blind = _score(trainer, predictor, items, pairs, own or {}).values
+    return scores
+
+
+def _score(
+    trainer: Trainer,
+    predictor: Predictor,
+    items: Sequence[Item],
+    inputs: Mapping[int, int],
+    own: Mapping[str, OwnMetric],
+) -> Scores:
+    """`inputs` gives, for each row of `items` that is scored, the row whose input it gets."""
+    scores, rows, done = Scores(trainer.number, {}), list(inputs), 0
+    if not rows:
+        return scores
+    batches = trainer.batches([items[row] for row in rows])
+    if rows != list(inputs.values()):
+        others = trainer.batches([items[row] for row in inputs.values()])
+        pairs = zip(batches, others, strict=True)
+        batches = (
+            (chunk, batch | {"input": other["input"]}) for (chunk, batch), (_, other) in pairs
+        )
+    showcase = {items[row].class_name: row for row in reversed(rows)}.values()
+    final, total = trainer.number == len(trainer.exposures), -(-len(rows) // trainer.scoring_batch)
+    for chunk, batch in progress(batches, total, f"exposure {trainer.number}, score"):
+        result = trainer.task.score(predictor, batch, chunk, final)
+        values = result.values | own_scores(trainer.task, predictor, batch, result.shapes, own)
+        here, done = rows[done : done + len(chunk)], done + len(chunk)
+        for metric, its_values in values.items():
+            scores.values.setdefault(metric, np.full(len(items), np.nan))[here] = its_values
+        shapes = zip(here, result.shapes, strict=False)
+        scores.showcase |= {row: shape for row, shape in shapes if row in showcase}
     return scores

@@ -1,5 +1,6 @@
 """A job's scores, set aside exposure by exposure until it has them all."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -7,15 +8,21 @@ import numpy as np
 from pipeline.experiments.schedules import seen_by
 from pipeline.learning.evaluation import score_exposure
 from pipeline.learning.trainer import Trainer
-from pipeline.settings.scoring import ScoringSettings
+from pipeline.settings.scoring import OwnMetric, ScoringSettings
 from pipeline.store.curves import Plot
 from pipeline.store.objects import Item
 from pipeline.store.scores import read_scores, write_scores
 
 
 class ScoreSheet:
-    def __init__(self, folder: Path, items: list[Item], plot: Plot) -> None:
-        self.folder, self.items, self.plot = folder, items, plot
+    def __init__(
+        self,
+        folder: Path,
+        items: list[Item],
+        plot: Plot,
+        own: Mapping[str, OwnMetric] | None = None,
+    ) -> None:
+        self.folder, self.items, self.plot, self.own = folder, items, plot, own
 
     def has(self, exposure: int) -> bool:
         """Whether an earlier attempt scored this exposure, on the same items."""
@@ -24,19 +31,18 @@ class ScoreSheet:
 
     def add(self, trainer: Trainer) -> None:
         """Score the trainer's current exposure, and plot the mean over the classes seen."""
-        scores, classes = (
-            score_exposure(trainer, self.items),
-            np.array([name for name, _ in self.items]),
-        )
+        scores = score_exposure(trainer, self.items, self.own)
+        classes = np.array([name for name, _ in self.items])
         write_scores(self._part(trainer.number), self.items, [scores], "")
         seen = set(seen_by(trainer.exposures, trainer.number)).intersection(classes)
         for metric, values in scores.values.items() if seen else ():
-            means = [values[classes == name].mean() for name in seen]
-            self.plot(f"score/{metric}", float(np.mean(means)), trainer.number)
+            scored = [values[(classes == name) & ~np.isnan(values)] for name in seen]
+            if means := [each.mean() for each in scored if len(each)]:
+                self.plot(f"score/{metric}", float(np.mean(means)), trainer.number)
 
     def write(self, path: Path, exposures: range, scoring: ScoringSettings) -> None:
         parts = (read_scores(self._part(number), showcase=True)[1][0] for number in exposures)
-        write_scores(path, self.items, parts, scoring.model_dump_json())
+        write_scores(path, self.items, parts, scoring.model_dump_json(exclude={"scaling"}))
 
     def _part(self, exposure: int) -> Path:
         return self.folder / f"scores-{exposure}.h5"

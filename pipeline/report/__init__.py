@@ -5,11 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from pipeline.experiments.figures import Figure
-from pipeline.report import classifiers, curves, meshes, tables
-from pipeline.workflow.results import Results
+from pipeline.report import classifiers, comparison, curves, meshes, tables
+from pipeline.report.results import Results
 
 LAYOUTS: dict[str, Callable[[Figure, Results, Path], None]] = {
     "curves": curves.learning_curves,
+    "comparison": comparison.curves_and_table,
     "classes": curves.class_curves,
     "meshes": partial(meshes.gallery, rows=slice(0, 3)),
     "more-meshes": partial(meshes.gallery, rows=slice(3, 8)),

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
+from pipeline.analysis.transfer import class_mean
 from pipeline.experiments.figures import Figure
+from pipeline.experiments.metrics import METRICS
 from pipeline.report import curves
 from pipeline.report.page import COLOURS, over_seeds, page, write_numbers
-from pipeline.workflow.results import Results
+from pipeline.report.results import Results
 
 DRIFT = {
     "cka": ("Similarity to the batch model", "RBF CKA"),
@@ -20,7 +22,7 @@ def exemplar_shift(figure: Figure, results: Results, stem: Path) -> None:
     sizes = [analysis.run.exemplars_per_class for analysis in figure.analyses]
     shifts = [[seed["shift"] for seed in results.analysis(a)] for a in figure.analyses]
     transfers = [
-        [matrix.backward_transfer for matrix in results.seeds(analysis.run, "accuracy")]
+        [class_mean(m.backward_transfer()) for m in results.seeds(analysis.run, "accuracy")]
         for analysis in figure.analyses
     ]
     series = {"Output distribution shift": shifts, "Backward transfer": transfers}
@@ -57,9 +59,9 @@ def feature_drift(figure: Figure, results: Results, stem: Path) -> None:
                 else:
                     curves.draw_curve(axes, np.r_[np.nan, mean[1:]], spread, curve.label, style)
             curves.label_axes(axes, title, quantity)
-            curves.from_zero(axes)
+            curves.fit_range(axes, METRICS["accuracy"])
         rows += curves.draw_panel(accuracy, panel, results)
         accuracy.set_title("The classifier's own output")
-        curves.from_zero(accuracy)
+        curves.fit_range(accuracy, METRICS["accuracy"])
         sheet.legend(*probes[0].get_legend_handles_labels(), loc="outside right center")
     write_numbers(stem, curves.COLUMNS, rows)

@@ -1,5 +1,6 @@
 """Scores over exposures."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,19 +9,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from pipeline.analysis.transfer import class_mean
 from pipeline.experiments.figures import Figure, Panel
+from pipeline.experiments.metrics import Metric, metric_named
 from pipeline.report.page import COLOURS, MARKERS, over_seeds, page, signed, spaced, write_numbers
-from pipeline.workflow.results import Results
+from pipeline.report.results import Results
 
-METRICS = {
-    "fscore@1": "FS@1",
-    "depth_accuracy": "Ratio < 1.25",
-    "normal_accuracy": "Cosine > 0.9",
-    "iou": "IoU",
-    "ssim": "(1 + SSIM) / 2",
-    "accuracy": "Accuracy",
-    "empty": "Share of empty predictions",
-}
 CLASSES = {"seen": "seen classes", "future": "classes not yet seen", "held-out": "held-out classes"}
 COLUMNS = "panel curve run metric classes exposure mean std bwt"
 Row = tuple[Any, ...]
@@ -37,8 +31,8 @@ def learning_curves(figure: Figure, results: Results, stem: Path) -> None:
         for axes, panel in zip(grid[0], figure.panels, strict=True):
             rows += draw_panel(axes, panel, results)
             legend(axes, panel, beside=count == 1)
-        for axes in grid[0]:
-            from_zero(axes)
+        for axes, panel in zip(grid[0], figure.panels, strict=True):
+            fit_range(axes, metric_named(panel.metric, results.settings.metrics))
     write_numbers(stem, COLUMNS, rows)
 
 
@@ -48,7 +42,7 @@ def draw_panel(axes: Axes, panel: Panel, results: Results) -> list[Row]:
     last, rows = max(len(seeds[0].exposures) for seeds in scores), []
     for index, (curve, seeds) in enumerate(zip(panel.curves, scores, strict=True)):
         mean, spread = over_seeds([matrix.curve(panel.over) for matrix in seeds])
-        bwt = float(over_seeds([matrix.backward_transfer for matrix in seeds])[0])
+        bwt = float(over_seeds([class_mean(m.backward_transfer()) for m in seeds])[0])
         if curve.run.schedule.kind == "batch":
             draw_batch(axes, last, mean[-1], spread[-1], curve.label, _twin(panel, index))
         else:
@@ -57,9 +51,9 @@ def draw_panel(axes: Axes, panel: Panel, results: Results) -> list[Row]:
             draw_curve(axes, mean, spread, label, _rank(panel, index))
         names = panel.title, curve.label, curve.run.name, panel.metric, panel.over
         rows += [(*names, n, mean[n], spread[n], bwt) for n in np.flatnonzero(~np.isnan(mean))]
-    label_axes(
-        axes, panel.title, f"{METRICS.get(panel.metric, panel.metric)}, {CLASSES[panel.over]}"
-    )
+    metric = scores[0][0].metric
+    direction = ", lower is better" if metric.better == "lower" else ""
+    label_axes(axes, panel.title, f"{metric.label}{direction}\n{CLASSES[panel.over]}")
     return rows
 
 
@@ -82,10 +76,13 @@ def label_axes(axes: Axes, title: str, quantity: str) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
 
 
-def from_zero(axes: Axes) -> None:
-    """Every score lies in 0-1, and an axis that starts above 0 would magnify small changes."""
-    highest = max(other.dataLim.y1 for other in axes.get_shared_y_axes().get_siblings(axes))
-    axes.set_ylim(0, min(1.0, max(0.05, 1.12 * highest)))
+def fit_range(axes: Axes, metric: Metric) -> None:
+    """From the metric's least value if it has one, or the axis would magnify small changes."""
+    if math.isfinite(metric.low):
+        highest = max(other.dataLim.y1 for other in axes.get_shared_y_axes().get_siblings(axes))
+        least = 0.05 * (metric.high - metric.low) if math.isfinite(metric.high) else 0
+        height = max(least, 1.12 * (highest - metric.low)) or 1
+        axes.set_ylim(metric.low, min(metric.high, metric.low + height))
 
 
 def legend(axes: Axes, panel: Panel, *, beside: bool) -> None:
@@ -117,7 +114,7 @@ def class_curves(figure: Figure, results: Results, stem: Path) -> None:
     """Three classes of the first seed, taught early, midway and late."""
     (panel,) = figure.panels
     matrix = results.seeds(panel.curves[0].run, panel.metric)[0]
-    first = matrix.first_taught.astype(int)
+    first = matrix.first.astype(int)
     candidates = np.unique(first[first > 1] if first.max() > 3 else first)
     chosen = candidates[spaced(len(candidates), 3)]
     mean, rows = matrix.curve("all"), list[Row]()
@@ -125,15 +122,15 @@ def class_curves(figure: Figure, results: Results, stem: Path) -> None:
     with page(stem, figure.title, provenance, 7.2, 3.7) as sheet:
         axes = sheet.subplots()
         for style, taught in enumerate(chosen):
-            column = int(np.argmax(first == taught))
-            name, scores = matrix.classes[column], matrix.values[:, column]
+            row = matrix.values.iloc[np.argmax(first == taught)]
+            name, scores = row.name, row.to_numpy()
             draw_curve(axes, scores, np.zeros_like(scores), f"Class: {name}", style)
             axes.plot(taught, scores[taught], "o", ms=11, mfc="none", color=COLOURS[style])
             rows += [(name, taught, n, value) for n, value in enumerate(scores)]
         axes.plot([], [], "o", ms=9, mfc="none", color="black", label="When it is taught")
         axes.plot(mean, ":", color="black", label="Mean of all classes")
         rows += [("all classes", "", n, value) for n, value in enumerate(mean)]
-        label_axes(axes, panel.curves[0].label, METRICS[panel.metric])
-        from_zero(axes)
+        label_axes(axes, panel.curves[0].label, matrix.metric.label)
+        fit_range(axes, matrix.metric)
         axes.legend(loc="center left", bbox_to_anchor=(1.02, 0.5))
     write_numbers(stem, f"class taught exposure {panel.metric}", rows)

@@ -12,9 +12,8 @@ from pipeline.corpus.views import scored_view
 from pipeline.experiments.figures import Figure
 from pipeline.experiments.runs import Run
 from pipeline.report.page import COLOURS, page, write_numbers
+from pipeline.report.results import Results
 from pipeline.store.objects import Item, ObjectStore
-from pipeline.workflow.results import Results
-from pipeline.workflow.truth import pose_in, true_mesh
 
 PIXELS = 512
 LIGHT = np.array([-0.45, 0.6, 0.66])
@@ -28,14 +27,14 @@ class Cell(NamedTuple):
 def gallery(figure: Figure, results: Results, stem: Path, rows: slice) -> None:
     """`rows` picks from a fixed order of the showcase objects, so none is chosen for its looks."""
     seen_run, unseen_run = (panel.curves[0].run for panel in figure.panels)
-    taught = results.plan.run_seed(seen_run, 0).exposures
-    last = len(results.plan.run_seed(unseen_run, 0).exposures)
+    matrix, other = (results.seeds(p.curves[0].run, p.metric)[0] for p in figure.panels)
+    taught, last = matrix.exposures, len(other.exposures)
     earlier = list(enumerate(taught[:-1] or taught, 1))
     # One class of each exposure in turn, so that the rows span the run.
     in_turn = zip_longest(*([(name, n) for name in classes] for n, classes in earlier))
     seen = {name: (n, len(taught)) for pairs in in_turn for name, n in filter(None, pairs)}
     moments = sorted({1, (last + 1) // 2, last})
-    unseen = dict.fromkeys(results.plan.study.corpus.held_out, moments)
+    unseen = dict.fromkeys(results.corpus.held_out, moments)
 
     numbers: list[tuple[object, ...]] = []
     halves = [
@@ -46,7 +45,8 @@ def gallery(figure: Figure, results: Results, stem: Path, rows: slice) -> None:
     titles = "(a) Seen classes", "(b) Classes that are never taught"
     height = max(map(len, halves))
     widths = [len(names) + 2 for names in headings]
-    provenance = f"{results.provenance(figure)} SDFNet VC from 2.5D, first seed; numbers are FS@1."
+    shown = f"SDFNet VC from 2.5D, first seed; numbers are {matrix.metric.label}."
+    provenance = f"{results.provenance(figure)} {shown}"
     with page(
         stem, figure.title, provenance, 1.1 * sum(widths) + 0.6, 1.25 * height + 1.1
     ) as sheet:
@@ -54,7 +54,7 @@ def gallery(figure: Figure, results: Results, stem: Path, rows: slice) -> None:
         for part, title, names, half in zip(parts, titles, headings, halves, strict=True):
             part.suptitle(title, fontsize=9.5)
             _draw(part.subplots(height, len(names) + 2, squeeze=False), names, half)
-    write_numbers(stem, "run class id exposure fscore@1", numbers)
+    write_numbers(stem, f"run class id exposure {matrix.metric.name}", numbers)
 
 
 def _half(
@@ -65,22 +65,20 @@ def _half(
     numbers: list[tuple[object, ...]],
 ) -> dict[str, list[Cell]]:
     """The cells of each class that is shown; their scores are added to `numbers`."""
-    settings, half = results.plan.study.settings, {}
+    settings, half = results.settings, {}
     items = {i.class_name: i for i in results.showcase(run, 0)}
     names = [name for name in exposures if name in items]
     count = rows.stop - rows.start
     for name in names[rows] if len(names) >= rows.stop else names[-count:]:
         item = items[name]
         view = scored_view(*item, settings.views.count)
-        cells = [Cell(normals_picture(results.objects("sketch"), item, view))]
+        cells = [Cell(normals_picture(results.objects(["sketch"]), item, view))]
         for exposure in exposures[name]:
             (vertices, faces), score = results.showcase(run, exposure)[item]
             caption = f"{score:.2f}" if len(faces) else "empty"
-            cells.append(Cell(shaded(vertices, faces, np.eye(3), COLOURS[5]), caption))
+            cells.append(Cell(shaded(vertices, faces, COLOURS[5]), caption))
             numbers.append((run.name, *item, exposure, score))
-        truth = true_mesh(results.plan, item)
-        pose = pose_in(results.plan, run.frame, item)
-        half[name] = [*cells, Cell(shaded(truth.vertices, truth.faces, pose, "#C8C8C8"))]
+        half[name] = [*cells, Cell(shaded(*results.truth(run, item), "#C8C8C8"))]
     return half
 
 
@@ -89,7 +87,7 @@ def normals_picture(store: ObjectStore, item: Item, view: int) -> np.ndarray:
     return np.where(normals.any(-1, keepdims=True), (normals + 1) / 2, 1).clip(0, 1)
 
 
-def shaded(vertices: np.ndarray, faces: np.ndarray, pose: np.ndarray, colour: str) -> np.ndarray:
+def shaded(vertices: np.ndarray, faces: np.ndarray, colour: str) -> np.ndarray:
     """A matte picture of a mesh on white, through the dataset's camera."""
     from trimesh import Trimesh
 
@@ -97,7 +95,7 @@ def shaded(vertices: np.ndarray, faces: np.ndarray, pose: np.ndarray, colour: st
 
     if not len(faces):
         return np.ones((PIXELS, PIXELS, 3))
-    sketch = render_sketches(Trimesh(vertices, faces, process=False), pose[None], PIXELS)
+    sketch = render_sketches(Trimesh(vertices, faces, process=False), np.eye(3)[None], PIXELS)
     brightness = 0.35 + 0.75 * (sketch["normals"][0] @ LIGHT).clip(0)
     lit = (brightness[..., None] * to_rgb(colour)).clip(0, 1)
     return np.where(sketch["silhouette"][0, ..., None], lit, 1)

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
+from pipeline.analysis.transfer import class_mean
 from pipeline.corpus.splits import SPLITS
 from pipeline.corpus.taxonomy import NAMES, SHAPENET13
 from pipeline.experiments.figures import Figure
+from pipeline.report.latex import write_table
 from pipeline.report.page import write_numbers
-from pipeline.store.atomic import write_text
-from pipeline.workflow.results import Results
+from pipeline.report.results import Results
 
 PUBLISHED_TRANSFER = {
     "Silhouette": (0.075, -0.003, 0.836),
@@ -23,17 +24,10 @@ PUBLISHED_TRANSFER = {
 PUBLISHED_PROBES = {"shape": 0.65, "random": 0.16, "imagenet": 0.42}
 """Section 4.3."""
 PROBE_LABELS = {"shape": "Shape", "random": "Random", "imagenet": "ImageNet"}
-LATEX_SPECIALS = str.maketrans(
-    {character: "\\" + character for character in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-    # After a row's closing \\, these would be read as its options.
-    | {"[": "{[}", "*": "{*}", "\n": " "}
-)
 
 
 def object_counts(figure: Figure, results: Results, stem: Path) -> None:
-    store, corpus = results.objects("sdf"), results.plan.study.corpus
+    store, corpus = results.objects(["sdf"]), results.corpus
     synsets = {name: synset for synset, name in NAMES.items()}
     rows: list[Sequence[object]] = []
     totals = np.zeros(len(SPLITS) + 1, dtype=int)
@@ -55,7 +49,8 @@ def shift_and_transfer(figure: Figure, results: Results, stem: Path) -> None:
         (curve,) = panel.curves
         seeds = results.seeds(curve.run, panel.metric)
         shift = np.mean([seed["shift"] for seed in results.analysis(analysis)])
-        transfer = np.mean([(m.backward_transfer, m.forward_transfer) for m in seeds], axis=0)
+        changes = [(m.backward_transfer(), m.forward_transfer()) for m in seeds]
+        transfer = np.mean([list(map(class_mean, pair)) for pair in changes], axis=0)
         rows.append((curve.label, shift, *transfer, *PUBLISHED_TRANSFER[curve.label]))
     measures = "Shift", "BWT", "FWT"
     headings = "Task", *measures, *(f"{measure} (published)" for measure in measures)
@@ -82,27 +77,5 @@ def _write(
     names = (heading.lower().replace(" (", "_").removesuffix(")") for heading in headings)
     write_numbers(stem, " ".join(names), rows)
     alignment = "l" * text_columns + "r" * (len(headings) - text_columns)
-    lines = [
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{_latex(f'{figure.title}. {results.provenance(figure)}')}}}",
-        rf"\begin{{tabular}}{{{alignment}}}",
-        r"\toprule",
-        _row(headings),
-        r"\midrule",
-        *map(_row, rows),
-        r"\bottomrule",
-        r"\end{tabular}",
-        r"\end{table}",
-    ]
-    write_text(stem.with_suffix(".tex"), "\n".join(lines) + "\n")
-
-
-def _row(cells: Sequence[object]) -> str:
-    return " & ".join(map(_latex, cells)) + r" \\"
-
-
-def _latex(cell: object) -> str:
-    if isinstance(cell, float):
-        return "--" if math.isnan(cell) else f"${cell:z.3f}$"
-    return str(cell).translate(LATEX_SPECIALS)
+    caption = f"{figure.title}. {results.provenance(figure)}"
+    write_table(stem.with_suffix(".tex"), caption, alignment, [[headings], rows])

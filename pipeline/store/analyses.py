@@ -18,8 +18,6 @@ def read_analysis(path: Path) -> Any:
         content = json.loads(path.read_bytes())
     except ValueError as error:
         raise damaged(path, error) from None
-    if "result" not in content and "checksum" not in content:  # as 0.1.0 stored it
-        return content
     if content.get("checksum") != fingerprint(content.get("result")):
         raise damaged(path, "wrong checksum")
     return content["result"]

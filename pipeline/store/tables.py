@@ -18,6 +18,11 @@ def write_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]
         writer.writerows(map(_cell, row) for row in rows)
 
 
+def unguarded(cell: str) -> str:
+    """A cell's text, without the apostrophe that `write_csv` may have given it."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(FORMULA_STARTS) else cell
+
+
 def _cell(value: object) -> object:
     if isinstance(value, float):
         return "" if math.isnan(value) else f"{value:.6g}"

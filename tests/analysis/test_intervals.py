@@ -1,13 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
 from pipeline.analysis.intervals import over_items, over_seeds
-from pipeline.store.objects import Item
 
 
 def items(**classes):
-    return {Item(name, str(n)): v for name, values in classes.items() for n, v in enumerate(values)}
+    rows = {(name, str(n)): v for name, values in classes.items() for n, v in enumerate(values)}
+    return pd.Series(rows, dtype=float).rename_axis(["class", "id"])
 
 
 @pytest.mark.parametrize("values", [[0.1, 0.2, 0.6], [3, 1, 4, 1, 5, 9, 2, 6]])
@@ -37,6 +38,13 @@ def test_a_difference_is_paired_by_seed_and_by_item():
     better, worse = (over_items([items(a=row) for row in s]) for s in (scores + 0.01, scores))
     assert np.ptp(worse.interval) > 0.1
     assert (better - worse).interval == pytest.approx((0.01, 0.01))
+
+
+def test_an_item_without_a_score_does_not_undo_the_pairing():
+    scores = np.random.default_rng(0).random(200)
+    whole, gap = over_items([items(a=scores)]), over_items([items(a=[np.nan, *scores[1:]])])
+    assert gap.value == pytest.approx(scores[1:].mean())
+    assert np.ptp((whole - gap).interval) < 0.15 * np.ptp(whole.interval)
 
 
 @pytest.mark.parametrize(("seed_spread", "item_spread"), [(1, 0.1), (0.01, 1), (0.3, 1)])

@@ -17,7 +17,7 @@ def test_streaming_finds_what_the_whole_table_of_distances_does():
     rng = np.random.default_rng(0)
     queries, views = rng.random((30, 6)), rng.random((9, 4, 6))
     expected = [divmod(int(n), 4) for n in cdist(queries, views.reshape(-1, 6)).argmin(1)]
-    assert nearest(queries, enumerate(views)) == expected
+    assert [found[1:] for found in nearest(queries, enumerate(views))] == expected
 
 
 @pytest.mark.parametrize("size", [24, 100])
@@ -41,4 +41,4 @@ def test_a_slightly_smaller_shape_finds_its_like_in_the_same_pose(kind, size):
 
     known = {"rod": (1, 0.2, 0.2), "slab": (1, 0.2, 0.7), "cube": (1, 1, 1)}
     found = nearest(describe((0.97, 0.19, 0.68)), ((k, describe(v)) for k, v in known.items()))
-    assert found == [("slab", view) for view in range(4)]
+    assert [match[1:] for match in found] == [("slab", view) for view in range(4)]

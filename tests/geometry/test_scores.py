@@ -12,6 +12,7 @@ from pipeline.geometry.conventions import THRESHOLDS
 from pipeline.geometry.scores import score_prediction, surface_scores
 
 FSCORES = ["fscore@0.5", "fscore@1", "fscore@2", "fscore@5", "fscore@10", "fscore@20"]
+PUBLISHED = [f"published_{name}" for name in FSCORES]
 ENDS = np.array([[-0.5, 0, 0], [0.5, 0, 0]])
 BOX = creation.box([1, 0.3, 0.2])
 FEW = {"samples": 40_000, "truth_samples": 40_000}
@@ -37,9 +38,10 @@ def test_a_worked_example():
     scores = surface_scores((points, normals), (ENDS, np.array([[0, 1, 0], [0, 1, 0]])))
     # Precision and recall are 1/3 and 1/2 up to 2%, 2/3 and 1 up to 10%, and then both 1.
     assert scores == pytest.approx(
-        dict(zip(FSCORES, [0.4, 0.4, 0.4, 0.8, 0.8, 1], strict=True))
+        dict(zip(FSCORES + PUBLISHED, [0.4, 0.4, 0.4, 0.8, 0.8, 1] * 2, strict=True))
         | {
             "empty": 0,
+            "volume_iou": 0,
             "chamfer": (0.004 + 0.03 + 0.15) / 3 + (0.004 + 0.03) / 2,
             "normal_consistency": ((1 + 0.6 + 0) / 3 + (1 + 0.6) / 2) / 2,
         }
@@ -53,7 +55,7 @@ def test_fscores_equal_brute_force(seed, count, radius, shift):
     truth = np.vstack([truth, -truth])
     distances = cdist(points, truth)
     scores = score(points, truth, full=False)
-    assert list(scores) == [*FSCORES, "empty"]
+    assert list(scores) == [*FSCORES, *PUBLISHED, "empty"]
     expected = fscores(distances.min(axis=1), distances.min(axis=0))
     np.testing.assert_allclose([scores[key] for key in FSCORES], expected, atol=1e-6)
 
@@ -75,32 +77,73 @@ def test_large_clouds_equal_a_search_for_every_point(axes):
     assert scores["normal_consistency"] == pytest.approx(consistency, abs=0.001)
 
 
-def test_only_own_scaling_forgives_the_wrong_size():
+@given(st.integers(0, 1000), st.floats(0.1, 5), st.floats(-0.3, 0.3), st.floats(0.1, 100))
+def test_published_fscores_equal_brute_force(seed, size, shift, unit):
+    points = (directions(700, seed) * [1, 0.9, 0.8] + shift) * size * unit
+    truth = (directions(600, seed + 1) * [1, 0.92, 0.7] + 0.9 * shift) * unit
+    distances = cdist(*(cloud / (2 * abs(cloud).max()) for cloud in (points, truth)))
+    scores = score(points, truth, full=False)
+    expected = fscores(distances.min(axis=1), distances.min(axis=0))
+    np.testing.assert_allclose([scores[key] for key in PUBLISHED], expected, atol=1e-6)
+
+
+def test_only_the_published_protocol_forgives_half_the_size_and_punishes_one_speck():
     truth = directions(500, 0)
-    assert score(truth / 2, truth, scaling="own")["fscore@0.5"] == 1
-    assert score(truth / 2, truth, scaling="truth")["fscore@20"] == 0
+    half, speck = score(truth / 2, truth), score(np.vstack([truth, [1.7, 0, 0]]), truth)
+    assert (half["fscore@20"], half["published_fscore@0.5"]) == (0, 1)
+    assert half["chamfer"] == pytest.approx(0.5, abs=0.01)
+    assert (speck["fscore@1"], speck["published_fscore@1"]) == pytest.approx((1, 0), abs=0.01)
+
+
+def moved(mesh, shift):
+    return Trimesh(mesh.vertices + shift, mesh.faces)
+
+
+BALL = creation.icosphere(4)
+SHELL = concatenate([BALL, Trimesh(BALL.vertices * 0.8, BALL.faces[:, ::-1])])
+
+
+@pytest.mark.parametrize(
+    ("prediction", "truth", "expected"),
+    [
+        (BOX, BOX, 1),
+        (moved(BOX, [0.5, 0, 0]), BOX, 1 / 3),
+        (moved(BOX, [0, 1, 0]), BOX, 0),
+        (Trimesh(BOX.vertices, BOX.faces[:, ::-1]), BOX, 1),
+        (BALL, creation.box([2, 2, 2]), np.pi / 6),
+        (moved(BALL, [1, 0, 0]), BALL, 5 / 27),  # a lens of 5/16 of a ball
+        (SHELL, BALL, 1 - 0.8**3),
+        (creation.box([1, 1, 0.04]), creation.box([1, 1, 0.02]), 0.5),
+        (concatenate([BOX, moved(BOX, [2, 2, 2])]), BOX, 0.5),
+    ],
+)
+def test_volume_iou_of_solids_whose_overlap_is_known(prediction, truth, expected):
+    scores = surface_scores(prediction, truth, outer=False, thresholds=[1], **FEW)
+    assert scores["volume_iou"] == pytest.approx(expected, abs=0.02)
 
 
 def test_own_scaling_does_not_centre():
     # The ends become 0 and 0.5, against -0.5 and 0.5.
-    assert score(ENDS - ENDS[0], ENDS, scaling="own")["chamfer"] == pytest.approx(0.5)
+    assert surface_scores(ENDS - ENDS[0], ENDS, scaling="own")["chamfer"] == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize("outer", [True, False])
 def test_the_common_frame_does_not_matter(outer):
     other = creation.box([0.95, 0.33, 0.2])
-    moved = (Trimesh(m.vertices * 1000 + 1e9, m.faces, process=False) for m in (other, BOX))
+    far = (Trimesh(m.vertices * 1000 + 1e9, m.faces, process=False) for m in (other, BOX))
     expected = surface_scores(other, BOX, outer=outer, **FEW)
-    assert surface_scores(*moved, outer=outer, **FEW) == pytest.approx(expected, abs=0.01)
+    found = surface_scores(*far, outer=outer, **FEW)
+    for key in expected.keys() - PUBLISHED:  # which measure sizes from the origin
+        assert found[key] == pytest.approx(expected[key], abs=0.01)
 
 
 @pytest.mark.parametrize("mesh", [Trimesh(), Trimesh(ENDS, [[0, 1, 1]], process=False)])
 def test_an_empty_prediction(mesh):
-    expected = dict.fromkeys(FSCORES, 0) | {"empty": 1}
+    expected = dict.fromkeys(FSCORES + PUBLISHED, 0) | {"empty": 1}
     assert score(mesh, ENDS, ENDS, full=False) == expected
     expected |= {"chamfer": 2 * 3**0.5}
     assert score(np.empty((0, 3)), ENDS, ENDS) == expected
-    expected |= {"normal_consistency": 0}
+    expected |= {"normal_consistency": 0, "volume_iou": 0}
     assert score(mesh, ENDS, ENDS) == surface_scores(mesh, BOX, **FEW) == expected
 
 

@@ -13,14 +13,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from pipeline.learning.learner import Learner
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
 from pipeline.errors import UserError
-from pipeline.learning.learner import Learner
 from pipeline.store import lease
 from pipeline.store.checkpoints import load_checkpoint
 from pipeline.store.progress import progress_folder, saved_since
-from pipeline.store.scores import class_means
+from pipeline.store.scores import read_scores
 from pipeline.store.shards import read_reasons, read_row
 from pipeline.workflow.jobs import shards
 from pipeline.workflow.jobs.pictures import build_image_set
@@ -72,7 +72,8 @@ def test_training_loses_no_step_and_changes_no_number(boxes, monkeypatch, run, r
         if run_seed.run.keeps_checkpoints:
             evaluate(plan, run_seed.scores(last), 1)
         checkpoint = load_checkpoint(plan.root / run_seed.checkpoint(last))
-        scores = list(class_means(plan.root / run_seed.scores(last)))
+        _, results = read_scores(plan.root / run_seed.scores(last))
+        scores = [{name: row.tobytes() for name, row in r.values.items()} for r in results]
         shutil.rmtree(plan.root / run_seed.folder)
         return attempts, checkpoint, scores
 
@@ -116,8 +117,7 @@ def test_tensorboard_reads_losses_and_scores(boxes):
     evaluate(plan, run_seed.scores(2), 1)
     curves = EventAccumulator(str(plan.root / "logs/tensorboard" / run_seed.name)).Reload()
     assert [event.step for event in curves.Tensors("loss/train")] == [12, 24]
-    means = class_means(plan.root / run_seed.scores(2))
-    final = np.mean([row[3] for row in means if (row[0], row[2]) == (2, "fscore@20")])
+    final = np.mean(read_scores(plan.root / run_seed.scores(2))[1][-1].values["fscore@20"])
     plotted = curves.Tensors("score/fscore@20")[-1]
     assert (plotted.step, plotted.tensor_proto.float_val[0]) == (2, pytest.approx(final))
 

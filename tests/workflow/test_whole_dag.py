@@ -15,12 +15,13 @@ from PIL import Image
 
 from pipeline import ShapeDataset, load_mesh, signed_distance
 from pipeline.errors import UserError
+from pipeline.experiments.claims import paper_claims
 from pipeline.geometry.camera import back_project
 from pipeline.report.findings import findings
 from pipeline.store.atomic import write_text
 from pipeline.store.checkpoints import load_checkpoint
+from pipeline.workflow.jobs.stored import StoredResults
 from pipeline.workflow.plan.study import Study
-from pipeline.workflow.results import Results
 
 FIGURES = "2 3a 3b 3c 3d 4 5 7 8 9 10 11 12 13 14 15 16 18"
 
@@ -235,7 +236,8 @@ def test_object_centred_claims_get_no_verdict_on_meshes_that_may_be_unaligned(
 ):
     def withheld():
         plan = plan_for()
-        found = findings(list(plan.study.figures.values()), Results(plan))
+        figures = plan.study.figures
+        found = findings(paper_claims(figures), list(figures.values()), StoredResults(plan))
         return {claim.name for claim in found if found[claim].cause == "alignment unknown"}
 
     assert not withheld()
@@ -269,4 +271,4 @@ def test_a_damaged_analysis_is_named(plan_for, tmp_path):
     (analysis,) = plan.study.figures["probe"].analyses
     write_text(tmp_path / plan.analysis_file(analysis, 0), '{"shape": 0.')
     with pytest.raises(UserError, match=r"probe-.*\.json is damaged"):
-        Results(plan).analysis(analysis)
+        StoredResults(plan).analysis(analysis)

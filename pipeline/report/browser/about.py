@@ -9,18 +9,18 @@ from pathlib import Path
 
 import yaml
 
-from pipeline.workflow.plan.targets import Plan
-from pipeline.workflow.timings import read_timings
+from pipeline.settings.schema import Settings
+from pipeline.store.timings import read_timings
 
 PACKAGES = {
     *("continual-shapes", "snakemake", "torch", "numpy", "scipy", "bpy", "trimesh", "embreex"),
-    *("libigl", "scikit-image", "h5py", "matplotlib", "plotly"),
+    *("libigl", "scikit-image", "h5py", "matplotlib", "pandas", "plotly"),
 }
 
 
-def settings(plan: Plan) -> list[str]:
+def settings(given: Settings) -> list[str]:
     """YAML, in one block for each section. A report is passed on, so paths keep only their end."""
-    values = plan.study.settings.model_dump(exclude={"results"})
+    values = given.model_dump(exclude={"results"})
     plain = json.loads(json.dumps(values, default=lambda path: Path(path).name))
     sections = [{key: value} for key, value in plain.items() if isinstance(value, dict) and value]
     rest = {key: value for key, value in plain.items() if {key: value} not in sections}
@@ -34,10 +34,10 @@ def versions() -> dict[str, str]:
     return {"Python": platform.python_version()} | dict(sorted(found.items()))
 
 
-def job_times(plan: Plan) -> list[tuple[object, ...]]:
+def job_times(folder: Path) -> list[tuple[object, ...]]:
     """For each kind of job: how many; their time, CPU time and longest time; and peak memory."""
     kinds = defaultdict(list)
-    for timing in read_timings(plan.root):
+    for timing in read_timings(folder):
         stage = timing.output.split("/")[1].partition("-")[0]
         kinds[f"{stage} shard" if timing.job == "shard" else timing.job].append(timing)
     return [

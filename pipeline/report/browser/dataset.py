@@ -7,29 +7,25 @@ import numpy as np
 from PIL import Image
 
 from pipeline.corpus.splits import SPLITS
-from pipeline.experiments.figures import Figure
 from pipeline.report.meshes import normals_picture, reach
+from pipeline.report.results import Results
 from pipeline.store.objects import Item, ObjectStore
 from pipeline.store.shards import read_reasons
-from pipeline.workflow.plan.reporting import shown_stages
-from pipeline.workflow.results import Results
 
 PER_CLASS, IN_ALL, PIXELS = 12, 660, 96
 
 
-def describe(figures: Sequence[Figure], results: Results) -> dict[str, Any] | None:
-    """Of the stages that these figures read, if they read any."""
-    plan = results.plan
-    if not (stages := shown_stages(plan, figures)):
+def describe(stages: Sequence[str], results: Results) -> dict[str, Any] | None:
+    if not stages:
         return None
-    corpus, store = plan.study.corpus, ObjectStore(plan.root, plan.datasets.index, stages)
+    corpus, store = results.corpus, results.objects(stages)
     shown, classes, skipped = max(1, min(PER_CLASS, IN_ALL // len(corpus.by_class))), [], []
     for name in corpus.by_class:
         reasons = {
             id: (stage, reason)
             for stage in reversed(stages)
-            for shard in plan.datasets.index.shards[stage][name]
-            for id, reason in read_reasons(plan.root / shard).items()
+            for shard in store.index.shards[stage][name]
+            for id, reason in read_reasons(store.root / shard).items()
             if reason
         }
         skipped += [(name, id, *why) for id, why in sorted(reasons.items())]

@@ -77,14 +77,15 @@ function showScores() {
   });
   Plotly.react("curve", lines, {
     ...layout, height: 380, xaxis: { ...xaxis }, showlegend: true, hovermode: "x",
-    yaxis: { title: { text: plain(metric.name) }, rangemode: "tozero" },
+    yaxis: { title: { text: plain(metric.name) }, rangemode: metric.low === 0 ? "tozero" : "normal" },
     legend: { orientation: "h", y: 1, yanchor: "bottom" },
   }, OPTIONS);
 
   const y = map.classes.map(plain);
   const cells = {
-    type: "heatmap", x, y, z: map.values, zmin: 0, colorscale: "Viridis", hoverongaps: false,
-    zmax: map.values.flat().reduce((a, b) => Math.max(a, b), 0.01),
+    type: "heatmap", x, y, z: map.values, zmin: metric.low ?? undefined, colorscale: "Viridis", hoverongaps: false,
+    zmax: metric.low === null ? undefined : map.values.flat().reduce((a, b) => Math.max(a, b), metric.low + 0.01),
+    reversescale: metric.better === "lower",
     colorbar: { thickness: 12, outlinewidth: 0 },
     hovertemplate: "%{y}, exposure %{x}: %{z}<extra></extra>",
   };
@@ -114,7 +115,7 @@ function showShapes() {
   const object = run.objects[$("object").selectedIndex];
   const frame = object.frames[$("exposure").value];
   const when = object.taught === null ? "never taught" : `first taught in ${object.taught}`;
-  const score = frame.x.length ? `FS@1 ${frame.score.toFixed(3)}` : "no surface";
+  const score = frame.x.length ? `${$("caption").dataset.metric} ${frame.score.toFixed(3)}` : "no surface";
   $("caption").textContent = `Exposure ${frame.exposure} (${when}): ${score}`;
   const axis = () => ({ visible: false, range: [-REACH, REACH], showspikes: false });
   const scene = (x) => ({

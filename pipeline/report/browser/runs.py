@@ -7,37 +7,35 @@ from typing import Any
 import numpy as np
 
 from pipeline.analysis.transfer import ScoreMatrix
+from pipeline.experiments.figures import CONTEXT
 from pipeline.experiments.runs import Run
 from pipeline.report.browser.viewer import showcase
-from pipeline.report.curves import CLASSES, METRICS
+from pipeline.report.curves import CLASSES
 from pipeline.report.findings import reference
 from pipeline.report.page import over_seeds, spaced
-from pipeline.workflow.plan.context import KINDS
-from pipeline.workflow.results import Results
+from pipeline.report.results import Results
 
 COLUMNS = 120
 """Exposures of a heat map or a curve, at most."""
 
 
 def run_data(run: Run, metrics: Sequence[str], results: Results) -> dict[str, Any]:
-    run_seed = results.plan.run_seed(run, 0)
-    exposures = spaced(len(run_seed.exposures) + 1, COLUMNS)
-    is_shape = run in results.plan.context
-    scored = results.matrices(run_seed)
+    exposures = spaced(len(results.seeds(run, metrics[0])[0].exposures) + 1, COLUMNS)
     return {
         "exposures": exposures,
         "metrics": [
             _metric(run, metric, exposures, results)
             for metric in dict.fromkeys([*metrics, "empty"])
-            if metric in scored
+            if metric in results.metrics(run)
         ],
-        "objects": showcase(run, results) if is_shape else [],
+        "objects": showcase(run, results) if results.has_context(run) else [],
     }
 
 
 def _metric(run: Run, metric: str, exposures: list[int], results: Results) -> dict[str, Any]:
     seeds, curves = results.seeds(run, metric), []
-    kinds = KINDS if run in results.plan.context and metric != "empty" else ()
+    known = seeds[0].metric
+    kinds = CONTEXT if results.has_context(run) and metric != "empty" else ()
     for over in ("seen", "held-out"):
         mean, spread = over_seeds([matrix.curve(over)[exposures] for matrix in seeds])
         if not np.isnan(mean).all():
@@ -51,7 +49,9 @@ def _metric(run: Run, metric: str, exposures: list[int], results: Results) -> di
                 }
             )
     return {
-        "name": METRICS.get(metric, metric),
+        "name": known.label,
+        "low": known.low if math.isfinite(known.low) else None,
+        "better": known.better,
         "curves": curves,
         "seeds": [_heat_map(matrix, exposures) for matrix in seeds],
     }
@@ -59,12 +59,12 @@ def _metric(run: Run, metric: str, exposures: list[int], results: Results) -> di
 
 def _heat_map(matrix: ScoreMatrix, exposures: list[int]) -> dict[str, Any]:
     """Classes in the order in which they were taught, and the held-out ones last."""
-    first = matrix.first_taught
+    first = matrix.first
     order = np.argsort(first, kind="stable")
     return {
-        "classes": [matrix.classes[column] for column in order],
+        "classes": matrix.values.index[order].tolist(),
         "taught": [int(n) if math.isfinite(n) else None for n in first[order]],
-        "values": [_plain(matrix.values[exposures, column]) for column in order],
+        "values": list(map(_plain, matrix.values.iloc[order, exposures].to_numpy())),
     }
 
 

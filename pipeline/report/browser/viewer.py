@@ -7,9 +7,8 @@ import numpy as np
 
 from pipeline.experiments.runs import Run
 from pipeline.report.page import spaced
+from pipeline.report.results import Results
 from pipeline.store.objects import Item
-from pipeline.workflow.results import Results
-from pipeline.workflow.truth import pose_in, true_mesh
 
 OBJECTS, EXPOSURES = 3, 14
 """Of one run, at most."""
@@ -25,14 +24,12 @@ def showcase(run: Run, results: Results) -> list[dict[str, Any]]:
 
     Held-out classes count as last.
     """
-    plan = results.plan
-    run_seed = plan.run_seed(run, 0)
-    matrix = next(iter(results.matrices(run_seed).values()))
-    taught = dict(zip(matrix.classes, matrix.first_taught.tolist(), strict=True))
+    matrix = results.seeds(run, results.settings.scoring.headline)[0]
+    taught = dict(zip(matrix.values.index, matrix.first.tolist(), strict=True))
     items = sorted(results.showcase(run, 0), key=lambda item: (taught[item.class_name], item))
     items = [items[index] for index in spaced(len(items), OBJECTS)]
     frames: dict[Item, list[dict[str, Any]]] = {item: [] for item in items}
-    for exposure in spaced(len(run_seed.exposures) + 1, EXPOSURES):
+    for exposure in spaced(len(matrix.exposures) + 1, EXPOSURES):
         shapes = results.showcase(run, exposure)
         for item in items:
             mesh, score = shapes[item]
@@ -40,13 +37,12 @@ def showcase(run: Run, results: Results) -> list[dict[str, Any]]:
             frames[item].append(frame | _encoded(*simplified(*mesh, FACES)))
     objects = []
     for item in items:
-        truth, first = true_mesh(plan, item), taught[item.class_name]
-        posed = truth.vertices @ pose_in(plan, run.frame, item).T
+        first = taught[item.class_name]
         objects.append(
             {
                 "name": f"{item.class_name}, {item.id}",
                 "taught": int(first) if math.isfinite(first) else None,
-                "truth": _encoded(*simplified(posed, truth.faces, TRUE_FACES)),
+                "truth": _encoded(*simplified(*results.truth(run, item), TRUE_FACES)),
                 "frames": frames[item],
             }
         )

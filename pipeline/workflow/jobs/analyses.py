@@ -1,39 +1,43 @@
-"""Jobs that derive a few numbers from a trial's data or checkpoints."""
+"""Jobs that derive a few numbers from a run's data or checkpoints."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pipeline.analysis.shift import class_outputs, label_shift, mean_shift
+from pipeline.experiments.figures import Analysis
 from pipeline.experiments.schedules import seen_by
 from pipeline.learning.memory import Memory, at_random
 from pipeline.store.analyses import write_analysis
 from pipeline.store.objects import ObjectStore
+from pipeline.store.progress import resumable
 from pipeline.workflow.jobs.data import open_data
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.targets import Plan
 
 
 def analyse(plan: Plan, output: str, threads: int) -> None:
-    analysis, seed = plan.analyses[output]
+    with resumable(plan.root, output) as folder:
+        write_analysis(plan.root / output, _result(plan, *plan.analyses[output], threads, folder))
+
+
+def _result(plan: Plan, analysis: Analysis, seed: int, threads: int, folder: Path) -> Any:
     run_seed = plan.run_seed(analysis.run, seed)
-    result: Any
     if analysis.reads_checkpoints:
         from pipeline.workflow.jobs import probes  # only these need torch
 
         reference = plan.run_seed(analysis.reference, seed) if analysis.reference else None
         measure = probes.linear_probes if analysis.kind == "probe" else probes.feature_drift
-        result = measure(plan, run_seed, reference, threads)
-    elif analysis.scored:
+        return measure(plan, run_seed, reference, threads)
+    if analysis.scored:
         from pipeline.workflow.jobs import context  # and only these need geometry
 
         score = context.ceiling if analysis.kind == "ceiling" else context.retrieval
-        result = score(plan, run_seed, dict(analysis.scored))
-    else:
-        measure_shift = _output_shift if analysis.kind == "output-shift" else _label_shift
-        result = {"shift": measure_shift(plan, run_seed)}
-    write_analysis(plan.root / output, result)
+        return score(plan, run_seed, dict(analysis.scored), folder)
+    measure_shift = _output_shift if analysis.kind == "output-shift" else _label_shift
+    return {"shift": measure_shift(plan, run_seed)}
 
 
 def _output_shift(plan: Plan, run_seed: RunSeed) -> float:

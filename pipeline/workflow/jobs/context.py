@@ -1,6 +1,9 @@
 """What a perfect network would score, and what no network at all can."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import batched
+from operator import itemgetter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,54 +14,48 @@ from pipeline.analysis.retrieval import (
     describe_sketches,
     nearest,
 )
+from pipeline.analysis.shapes import score_shape, true_surface
 from pipeline.corpus.views import object_poses, scored_view
 from pipeline.geometry.mise import extract_mesh
-from pipeline.geometry.scores import score_prediction, surface_scores
+from pipeline.geometry.scores import surface_scores
 from pipeline.geometry.solid import OuterSolid
 from pipeline.progress import progress
-from pipeline.seeding import generator
+from pipeline.settings.fingerprint import fingerprint
+from pipeline.store.analyses import read_analysis, write_analysis
 from pipeline.store.objects import Item, ObjectStore
+from pipeline.workflow.jobs.truth import pose_in, true_mesh
 from pipeline.workflow.plan.context import cloud_size, predicted_points
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.targets import Plan
-from pipeline.workflow.truth import pose_in, true_mesh
 
 Rows = list[dict[str, Any]]
+SEARCHED_AT_ONCE, SCORED_AT_ONCE = 500, 20
+"""Objects between saves: under a minute's work at the paper's sizes."""
 
 
-def ceiling(plan: Plan, run_seed: RunSeed, scored: Mapping[str, int]) -> Rows:
+def ceiling(plan: Plan, run_seed: RunSeed, scored: Mapping[str, int], folder: Path) -> Rows:
     """The true SDF through the runs' own MISE grid; or as many true points as a run predicts."""
     settings, store = plan.study.settings, ObjectStore(plan.root, plan.datasets.index, ["sdf"])
-    scoring, items = settings.scoring, _test_items(plan, store, scored)
 
-    def best_shape(item: Item, pose: np.ndarray, points: np.ndarray) -> Any:
+    def best_shape(item: Item, pose: np.ndarray) -> Any:
         if count := predicted_points(run_seed.run):
-            return points[:count]
+            return true_surface(store, item, pose)[0][:count]
         solid = OuterSolid(true_mesh(plan, item), settings.sdf.resolution)
         return extract_mesh(
             lambda queries: solid.signed_distance(queries @ pose),
-            resolution=scoring.resolution,
-            refinements=scoring.refinements,
+            resolution=settings.scoring.resolution,
+            refinements=settings.scoring.refinements,
         )
 
-    rows = []
-    for item in progress(items, len(items), "objects"):
+    def score(item: Item) -> dict[str, Any]:
         pose = pose_in(plan, run_seed.run.frame, item)
-        points, normals = _surface(store, item, pose)
-        scores = score_prediction(
-            best_shape(item, pose, points),
-            points,
-            normals,
-            generator("score", *item),
-            samples=scoring.samples,
-            thresholds=scoring.thresholds,
-            scaling=scoring.scaling,
-        )
-        rows.append({"item": item, "scores": scores})
-    return rows
+        scores = score_shape(store, settings.scoring, True, item, pose, best_shape(item, pose))
+        return {"item": item, "scores": scores}
+
+    return _score_each(folder, _test_items(plan, store, scored), score)
 
 
-def retrieval(plan: Plan, run_seed: RunSeed, scored: Mapping[str, int]) -> Rows:
+def retrieval(plan: Plan, run_seed: RunSeed, scored: Mapping[str, int], folder: Path) -> Rows:
     """The training object, in the pose of whichever of its views is nearest to the test input."""
     run, store = run_seed.run, ObjectStore(plan.root, plan.datasets.index, run_seed.stages)
     scoring, views = plan.study.settings.scoring, plan.study.settings.views.count
@@ -73,29 +70,45 @@ def retrieval(plan: Plan, run_seed: RunSeed, scored: Mapping[str, int]) -> Rows:
         poses = object_poses(*item, views)[which] if run.frame == "vc" else np.eye(3)[None]
         return describe_clouds(cloud.astype("f4") @ poses.swapaxes(1, 2))
 
+    def search(known: Sequence[Item]) -> list[Any]:
+        return nearest(queries, ((item, describe(item, slice(None))) for item in known))
+
+    def score(found: tuple[Item, Item, int]) -> dict[str, Any]:
+        item, match, view = found
+        scores = surface_scores(
+            true_surface(store, match, pose_in(plan, run.frame, match, view)),
+            true_surface(store, item, pose_in(plan, run.frame, item)),
+            thresholds=scoring.thresholds,
+        )
+        return {"item": item, "scores": scores, "nearest": match, "view": view}
+
     items = _test_items(plan, store, scored)
     known = [item for name in run_seed.classes for item in store.items(name, "train")]
     shown = (scored_view(*item, views) for item in items)
     queries = np.vstack([describe(i, slice(v, v + 1)) for i, v in zip(items, shown, strict=True)])
-    searched = progress(known, len(known), "training objects")
-    matches = nearest(queries, ((item, describe(item, slice(None))) for item in searched))
-    rows = []
-    for item, (match, view) in progress(zip(items, matches, strict=True), len(items), "objects"):
-        scores = surface_scores(
-            _surface(store, match, pose_in(plan, run.frame, match, view)),
-            _surface(store, item, pose_in(plan, run.frame, item)),
-            thresholds=scoring.thresholds,
-            scaling=scoring.scaling,
-        )
-        rows.append({"item": item, "scores": scores, "nearest": match, "view": view})
-    return rows
+    parts = _in_parts(folder / fingerprint(items), known, SEARCHED_AT_ONCE, search, "searches")
+    best = (min(found, key=itemgetter(0)) for found in zip(*parts, strict=True))
+    matches = [
+        (item, Item(*match), view) for item, (_, match, view) in zip(items, best, strict=True)
+    ]
+    return _score_each(folder, matches, score)
+
+
+def _score_each[T](folder: Path, things: Sequence[T], score: Callable[[T], Any]) -> Rows:
+    parts = _in_parts(folder, things, SCORED_AT_ONCE, lambda some: [*map(score, some)], "scores")
+    return [row for part in parts for row in part]
+
+
+def _in_parts[T](
+    folder: Path, things: Sequence[T], size: int, work: Callable[[Sequence[T]], Any], label: str
+) -> Iterator[Any]:
+    """`work` of each run of `size` things. Each result is kept, for an interrupted job to find."""
+    for part in progress(batched(things, size), -(-len(things) // size), label):
+        if not (path := folder / f"{fingerprint(part)}.json").exists():
+            write_analysis(path, work(part))
+        yield read_analysis(path)
 
 
 def _test_items(plan: Plan, store: ObjectStore, scored: Mapping[str, int]) -> list[Item]:
     split = plan.study.settings.scoring.split
     return [item for name, most in scored.items() for item in store.items(name, split)[:most]]
-
-
-def _surface(store: ObjectStore, item: Item, pose: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    points, normals = (store.read("sdf", item, f"surface_{name}") for name in ("points", "normals"))
-    return points.astype("f4") @ pose.T, normals.astype("f4") @ pose.T

@@ -1,11 +1,20 @@
 """The analyses that look into a network's features."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from pipeline.analysis.features import ACTIVE, class_probe, rbf_cka, visual_feature_probe
+from pipeline.analysis.features import (
+    ACTIVE,
+    accuracy,
+    class_logits,
+    class_probe,
+    rbf_cka,
+    visual_feature_probe,
+)
+from pipeline.experiments.schedules import seen_by
 from pipeline.learning.trainer import Trainer
 from pipeline.progress import progress
 from pipeline.workflow.jobs.training import borrow_weights, scored_items, start_trainer
@@ -28,26 +37,29 @@ def linear_probes(
 ) -> dict[str, float]:
     """Section 4.3: accuracy on the final shape features, on untrained ones, and on ImageNet's."""
     assert run_seed.features_of
-    trainer, accuracy = start_trainer(plan, run_seed, threads), {}
+    trainer, found = start_trainer(plan, run_seed, threads), {}
     for name, exposure in (("shape", len(run_seed.exposures)), ("random", 0)):
         borrow_weights(plan, trainer, run_seed.features_of, exposure)
-        accuracy[name] = class_probe(*_features(run_seed, trainer))
+        found[name] = class_probe(*_features(run_seed, trainer))
     if imagenet:
-        accuracy["imagenet"] = class_probe(
+        found["imagenet"] = class_probe(
             *_features(run_seed, start_trainer(plan, imagenet, threads))
         )
-    return accuracy
+    return found
 
 
 def feature_drift(
     plan: Plan, run_seed: RunSeed, batch: RunSeed | None, threads: int
 ) -> dict[str, list[float]]:
-    """Supplement G: three comparisons with the batch model, at exposure 0, 1, ..."""
+    """Supplement G: three comparisons with the batch model, at exposure 0, 1, ...
+
+    `refitted_seen` is the refitted head under the rules of the classifier's own.
+    """
     assert batch
     trainer = start_trainer(plan, run_seed, threads)
     borrow_weights(plan, trainer, batch, 1)
     oracle = _features(run_seed, trainer)
-    results: dict[str, list[float]] = {"cka": [], "visual_features": [], "refitted_head": []}
+    results: dict[str, list[float]] = defaultdict(list)
     exposures = range(len(run_seed.exposures) + 1)
     for exposure in progress(exposures, len(exposures), "exposures"):
         borrow_weights(plan, trainer, run_seed, exposure)
@@ -55,7 +67,10 @@ def feature_drift(
         results["cka"].append(rbf_cka(now.test, oracle.test))
         visual = visual_feature_probe(now.train, oracle.train, now.test, oracle.test)
         results["visual_features"].append(visual)
-        results["refitted_head"].append(class_probe(*now))
+        logits, seen = class_logits(*now), seen_by(run_seed.exposures, exposure)
+        results["refitted_head"].append(accuracy(logits, now.test_labels))
+        among = {trainer.task.labels[name] for name in seen} or None
+        results["refitted_seen"].append(accuracy(logits, now.test_labels, among))
     return results | {"present": [float((oracle.test > ACTIVE).float().mean())]}
 
 
@@ -64,7 +79,7 @@ def _features(run_seed: RunSeed, trainer: Trainer) -> Features:
     train = [
         i for name in run_seed.classes for i in task.data.items(name, "train")[:IMAGES_PER_CLASS]
     ]
-    for items in (train, scored_items(run_seed, trainer)):
+    for items in (train, scored_items(run_seed, task)):
         features = trainer.features(items)
         labels = [task.labels[item.class_name] for item in items]
         parts += [features, torch.tensor(labels, device=features.device)]

@@ -8,7 +8,7 @@ from pipeline.errors import UserError
 from pipeline.learning.hardware import Hardware
 from pipeline.learning.resume_points import ResumePoints
 from pipeline.learning.score_sheet import ScoreSheet
-from pipeline.learning.tasks import TASKS
+from pipeline.learning.tasks import TASKS, Task
 from pipeline.learning.trainer import Trainer
 from pipeline.store.checkpoints import can_train_on, drop_optimiser, load_checkpoint
 from pipeline.store.curves import plotting
@@ -43,7 +43,7 @@ def evaluate(plan: Plan, output: str, threads: int, *, run: str, seed: int, last
     exposure_range = run_seed.exposure_ranges[last]
     trainer = start_trainer(plan, run_seed, threads)
     with resumable(plan.root, output) as folder, plotting(plan.root, run_seed.name) as plot:
-        sheet = ScoreSheet(folder, scored_items(run_seed, trainer), plot)
+        sheet = ScoreSheet(folder, scored_items(run_seed, trainer.task), plot, run_seed.metrics)
         for number in exposure_range:
             if not sheet.has(number):
                 trainer.restore(plan.root / run_seed.checkpoint(number))
@@ -73,7 +73,7 @@ def _train_and_save(plan: Plan, run_seed: RunSeed, exposure_range: range, traine
 def _train_and_score(
     plan: Plan, run_seed: RunSeed, exposure_range: range, trainer: Trainer, folder: Path
 ) -> None:
-    sheet = ScoreSheet(folder, scored_items(run_seed, trainer), trainer.plot)
+    sheet = ScoreSheet(folder, scored_items(run_seed, trainer.task), trainer.plot, run_seed.metrics)
     exposures, start = (
         ResumePoints(folder, plan.study.settings.compute.save_every),
         exposure_range.start,
@@ -110,10 +110,14 @@ def start_trainer(plan: Plan, run_seed: RunSeed, threads: int) -> Trainer:
     holds_gpu = os.environ.get(GRANTED, "0") != "0" and settings.compute.device == "auto"
     compute = settings.compute.but(device="cuda") if holds_gpu else settings.compute
     hardware = Hardware.choose(compute, threads)
-    data = open_data(plan, run_seed, keep_in_memory=not hardware.loader_workers)
-    weights = plan.root / run_seed.weights if run_seed.weights else None
-    task = TASKS[run_seed.run.task](run_seed.run, data, run_seed.classes, settings.scoring, weights)
+    task = start_task(plan, run_seed, keep_in_memory=not hardware.loader_workers)
     return Trainer(task, run_seed.exposures, run_seed.seed, hardware)
+
+
+def start_task(plan: Plan, run_seed: RunSeed, *, keep_in_memory: bool = False) -> Task:
+    data = open_data(plan, run_seed, keep_in_memory=keep_in_memory)
+    weights = plan.root / run_seed.weights if run_seed.weights else None
+    return TASKS[run_seed.run.task](run_seed.run, data, run_seed.classes, run_seed.scoring, weights)
 
 
 def borrow_weights(plan: Plan, trainer: Trainer, lender: RunSeed, exposure: int) -> None:
@@ -121,8 +125,8 @@ def borrow_weights(plan: Plan, trainer: Trainer, lender: RunSeed, exposure: int)
     trainer.load_weights(checkpoint["best"] or checkpoint["network"])
 
 
-def scored_items(run_seed: RunSeed, trainer: Trainer) -> list[Item]:
-    data, split = trainer.task.data, trainer.task.scoring.split
+def scored_items(run_seed: RunSeed, task: Task) -> list[Item]:
+    data, split = task.data, task.scoring.split
     items = []
     for name, most in run_seed.scored.items():
         found = data.items(name, split)[:most]

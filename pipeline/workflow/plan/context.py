@@ -5,14 +5,12 @@ Neither depends on a network or a seed, so all runs that pose the same problem s
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Literal
 
-from pipeline.experiments.figures import Analysis
+from pipeline.experiments.figures import CONTEXT, Analysis
 from pipeline.experiments.runs import Run
 from pipeline.settings.fingerprint import VERSIONS, fingerprint
 from pipeline.workflow.plan.run_seeds import RunSeed
 
-KINDS: tuple[Literal["ceiling", "retrieval"], ...] = ("ceiling", "retrieval")
 CLASSES_PER_CEILING = 8
 """Of one job. A retrieval is never divided, since each part would read every training view."""
 
@@ -22,7 +20,7 @@ def analyses(run_seeds: Sequence[RunSeed]) -> dict[Run, list[Analysis]]:
     sharing = defaultdict(list)
     for run_seed in run_seeds:
         if run_seed.run.data == "objects" and run_seed.run.target_stage == "sdf":
-            for kind in KINDS:
+            for kind in CONTEXT:
                 sharing[kind, _problem(kind, run_seed)].append(run_seed)
     found: dict[Run, list[Analysis]] = defaultdict(list)
     for (kind, _), group in sharing.items():
@@ -56,7 +54,7 @@ def inputs(analysis: Analysis, run_seed: RunSeed) -> list[str]:
 
 def name(analysis: Analysis, run_seed: RunSeed) -> str:
     settings, run = run_seed.datasets.study.settings, run_seed.run
-    protocol = {"split", "samples", "thresholds", "scaling", "resolution", "refinements"}
+    protocol = {"split", "samples", "thresholds", "resolution", "refinements"}
     shaping = [
         VERSIONS["analyse"],
         VERSIONS["evaluate"],

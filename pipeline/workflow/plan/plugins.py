@@ -37,6 +37,8 @@ def _references(settings: Settings) -> Iterator[tuple[str, str]]:
             yield f"runs.{name}.method", run.method
         if run.model:
             yield f"runs.{name}.model", run.model
+    for name, metric in settings.metrics.items():
+        yield f"metrics.{name}", metric.function
 
 
 def _changed(settings: Settings, reference: str) -> Iterator[tuple[str, Source]]:

@@ -4,9 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from pipeline.experiments.metrics import own_metrics, scoring_of
 from pipeline.experiments.runs import Run
 from pipeline.experiments.schedules import Exposures, seen_by
 from pipeline.settings.fingerprint import VERSIONS, fingerprint
+from pipeline.settings.scoring import OwnMetric, ScoringSettings
 from pipeline.workflow.plan.datasets import Datasets
 
 
@@ -51,6 +53,16 @@ class RunSeed:
         if self.run.data != "objects":
             return dict.fromkeys(self.classes, None if self.image_set else scoring.renders)
         return dict.fromkeys(self.classes, limit) | novel
+
+    @cached_property
+    def scoring(self) -> ScoringSettings:
+        study = self.datasets.study
+        return scoring_of(self.run, study.settings, study.figures.values())
+
+    @property
+    def metrics(self) -> dict[str, OwnMetric]:
+        """Those of the user's that it is scored by."""
+        return own_metrics(self.run, self.datasets.study.settings)
 
     @cached_property
     def features_of(self) -> "RunSeed | None":
@@ -153,13 +165,19 @@ class RunSeed:
 
     @cached_property
     def _scoring(self) -> str:
-        scoring = self.datasets.study.settings.scoring
-        # `scored` already holds those of the limits that apply.
-        protocol = scoring.but(objects=0, core_objects=0, held_out_objects=0, renders=0)
+        # `scored` already holds those of the limits that apply, and both scalings are stored.
+        unused = {"objects", "core_objects", "held_out_objects", "renders", "scaling"}
+        scoring, code = self.scoring, self.datasets.study.code
+        protocol = scoring.but(**ScoringSettings().model_dump(include=unused))
+        own = [
+            (name, m.function, m.of, m.worst, sorted(s.digest for s in code[m.function].values()))
+            for name, m in sorted(self.metrics.items())
+        ]
         return fingerprint(
             VERSIONS["evaluate"],
             protocol if "sdf" in self.stages else scoring.split,
             self.scored,
             self._data_stamp(list(self.scored)),
             self.exposures_per_job,
+            *own,
         )

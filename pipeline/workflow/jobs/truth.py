@@ -18,7 +18,7 @@ def true_mesh(plan: Plan, item: Item) -> "Trimesh":
     from pipeline.formats.mesh import load_mesh  # most figures never need it
 
     found = next(o for o in plan.study.corpus.by_class[item.class_name] if o.id == item.id)
-    with opened(plan.mesh_path(found), found, plan.study.settings.corpus.up) as (path, axes):
+    with opened(plan.mesh_path(found), found) as (path, axes):
         return load_mesh(path, up=axes)
 
 

@@ -1,0 +1,69 @@
+"""Runs side by side: their statistics with intervals, paired differences and verdicts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from pipeline.analysis.claims import Finding, Seeds, examine, unaligned
+from pipeline.analysis.intervals import Estimate, over_items
+from pipeline.analysis.table import SUMMARY
+from pipeline.experiments.claims import NO_FORGETTING
+
+PAIRED = ("final", "bwt", "forgetting")
+
+
+class Entry(NamedTuple):
+    label: str
+    run: str
+    seeds: Seeds
+    unaligned: bool = False
+    """Whether the run is object-centred, on objects that may face any way."""
+
+
+def compare(entries: Sequence[Entry], *, held_out: bool = False) -> pd.DataFrame:
+    """A row for each run, on one metric; and another for its held-out classes, if asked.
+
+    A difference is from the first run, paired by seed and by test item.
+    """
+    kinds = ("seen", "held-out") if held_out else ("seen",)
+    return pd.DataFrame([row for classes in kinds for row in _rows(entries, classes)])
+
+
+def _rows(entries: Sequence[Entry], classes: str) -> Iterator[dict[str, Any]]:
+    measured = [_statistics(entry.seeds, classes) for entry in entries]
+    for place, (entry, estimates) in enumerate(zip(entries, measured, strict=True)):
+        row = {"curve": entry.label, "run": entry.run, "metric": entry.seeds[0].metric.name}
+        row |= {"classes": classes, "seeds": len(entry.seeds)}
+        for name in SUMMARY:
+            row |= _columns(name, estimates.get(name))
+        row["versus"] = entries[0].label if place else ""
+        for name in PAIRED:
+            difference = (
+                estimates[name] - measured[0][name] if place and name in estimates else None
+            )
+            row |= _columns(f"{name}_difference", difference)
+        found = _does_not_forget(entry) if classes == "seen" else Finding(verdict="")
+        yield row | {"bound": found.bound, "verdict": found.verdict, "reason": found.explanation}
+
+
+def _statistics(seeds: Seeds, classes: str) -> dict[str, Estimate]:
+    if classes == "held-out":
+        return {"final": over_items([seed.final("held-out") for seed in seeds])}
+    return {name: over_items(list(map(measure, seeds))) for name, measure in SUMMARY.items()}
+
+
+def _columns(name: str, estimate: Estimate | None) -> dict[str, float]:
+    numbers = (estimate.value, *estimate.interval) if estimate else (float("nan"),) * 3
+    return dict(zip((name, f"{name}_low", f"{name}_high"), numbers, strict=True))
+
+
+def _does_not_forget(entry: Entry) -> Finding:
+    metric = entry.seeds[0].metric
+    if not metric.better:
+        reason = f"say under `metrics` whether a higher or a lower {metric.name} is better"
+        return Finding(cause="direction unknown", reason=reason)
+    found = examine("bwt", NO_FORGETTING, [entry.seeds])
+    found = replace(found, bound=found.bound * metric.sign)  # in the units of the column `bwt`
+    return unaligned(found) if entry.unaligned else found

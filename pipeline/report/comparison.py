@@ -1,0 +1,113 @@
+"""The table that compares runs: as CSV, as LaTeX, and for a terminal."""
+
+import math
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from tabulate import tabulate
+
+from pipeline.analysis.comparison import Entry, compare
+from pipeline.analysis.table import write_frame
+from pipeline.experiments.figures import Figure
+from pipeline.experiments.metrics import metric_named
+from pipeline.report import curves
+from pipeline.report.latex import Markup, Rows, latex, write_table
+from pipeline.report.results import Results
+from pipeline.settings.scoring import OwnMetric
+
+SHOWN = {
+    "final": "Final",
+    "final_difference": "Difference",
+    "bwt": "BWT",
+    "forgetting": "Forgetting",
+}
+HEADINGS = ["", *SHOWN.values(), "Does not forget"]
+ARROWS = {"higher": r" $\uparrow$", "lower": r" $\downarrow$", None: ""}
+
+
+def curves_and_table(figure: Figure, results: Results, stem: Path) -> None:
+    curves.learning_curves(figure, results, stem)
+    table = comparison(figure, results)
+    write_frame(stem.with_name(f"{stem.name}-table.csv"), table)
+    stop = "" if figure.title.endswith((".", "?", "!")) else "."
+    caption = f"{figure.title}{stop} {results.provenance(figure)}"
+    write_latex(stem.with_suffix(".tex"), table, caption, results.settings.metrics)
+
+
+def comparison(figure: Figure, results: Results) -> pd.DataFrame:
+    """Of a figure whose panels all have the same curves."""
+    held_out = any(panel.over == "held-out" for panel in figure.panels)
+    parts = []
+    for metric in dict.fromkeys(panel.metric for panel in figure.panels):
+        entries = [
+            Entry(
+                curve.label,
+                curve.run.name,
+                results.item_scores(curve.run, metric),
+                results.lacks_alignment_for([curve.run]),
+            )
+            for curve in figure.panels[0].curves
+        ]
+        parts.append(compare(entries, held_out=held_out))
+    return pd.concat(parts, ignore_index=True)
+
+
+def write_latex(
+    path: Path, table: pd.DataFrame, caption: str, own: Mapping[str, OwnMetric]
+) -> None:
+    def number(value: float, low: float, high: float) -> object:
+        reach = f"^{{+{max(high - value, 0):.3f}}}_{{-{max(value - low, 0):.3f}}}"
+        return value if math.isnan(value) else Markup(f"${value:z.3f}{reach}$")
+
+    blocks: list[Rows] = [[HEADINGS]]
+    for name, classes, rows in _blocks(table):
+        metric = metric_named(name, own)
+        title = f"{latex(metric.label)}{ARROWS[metric.better]}, {classes}"
+        heading = Markup(rf"\multicolumn{{{len(HEADINGS)}}}{{@{{}}l}}{{\emph{{{title}}}}}")
+        lines = [
+            [row["curve"], *(number(*n) for n in _numbers(row)), row["verdict"]] for row in rows
+        ]
+        blocks.append([[heading], *lines])
+    # Each cell has a strut, or its superscript would touch the subscript above it.
+    alignment = r"@{\rule[-0.9ex]{0pt}{3.2ex}}l*{4}{@{\enspace\ }r}@{\enspace\ }l@{}"
+    write_table(path, f"{caption} {_key(table)}", alignment, blocks)
+
+
+def as_text(table: pd.DataFrame, own: Mapping[str, OwnMetric]) -> str:
+    def number(value: float, low: float, high: float) -> str:
+        return "" if math.isnan(value) else f"{value: z.3f} [{low:z.3f}, {high:z.3f}]"
+
+    parts = []
+    for name, classes, rows in _blocks(table):
+        metric = metric_named(name, own)
+        lines = [
+            [row["curve"], *(number(*n) for n in _numbers(row)), _with_cause(row)] for row in rows
+        ]
+        direction = f"; {metric.better} is better" if metric.better else ""
+        grid = tabulate(lines, HEADINGS, disable_numparse=True, preserve_whitespace=True)
+        parts.append(f"{metric.label}, {classes}{direction}\n{grid}")
+    return "\n\n".join([*parts, _key(table)])
+
+
+def _blocks(table: pd.DataFrame) -> Iterator[tuple[str, str, list[Any]]]:
+    for (metric, classes), rows in table.groupby(["metric", "classes"], sort=False):
+        yield metric, curves.CLASSES[classes], rows.to_dict("records")
+
+
+def _numbers(row: Mapping[str, Any]) -> list[tuple[float, float, float]]:
+    return [(row[name], row[f"{name}_low"], row[f"{name}_high"]) for name in SHOWN]
+
+
+def _with_cause(row: Mapping[str, Any]) -> str:
+    cause = row["reason"].partition(":")[0]
+    return f"{row['verdict']} ({cause})" if cause else row["verdict"]
+
+
+def _key(table: pd.DataFrame) -> str:
+    several = table["seeds"].min() > 1
+    varied = "seeds and test items" if several else "test items alone, since there is one seed"
+    key = f"Intervals are 95%, over {varied}."
+    paired = f" Differences are paired, from the final score of {table['curve'].iloc[0]}."
+    return key + paired if table["versus"].any() else key

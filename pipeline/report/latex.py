@@ -1,0 +1,47 @@
+"""Tables for LaTeX's booktabs package, in which a user's text stays text."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from pipeline.store.atomic import write_text
+
+SPECIALS = str.maketrans(
+    {character: "\\" + character for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    # After a row's closing \\, these would be read as its options.
+    | {"[": "{[}", "*": "{*}", "\n": " "}
+)
+Rows = Sequence[Sequence[object]]
+
+
+class Markup(str):
+    """A cell that is LaTeX already."""
+
+
+def write_table(path: Path, caption: str, alignment: str, blocks: Sequence[Rows]) -> None:
+    """A rule parts each block of rows from the next. The first holds the headings."""
+    body = "\n\\midrule\n".join("\n".join(map(_row, rows)) for rows in blocks)
+    lines = [
+        r"\begin{table}",
+        r"\centering\small",
+        rf"\caption{{{latex(caption)}}}",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        body,
+        r"\bottomrule",
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    write_text(path, "\n".join(lines) + "\n")
+
+
+def latex(cell: object) -> str:
+    if isinstance(cell, float):
+        return "--" if math.isnan(cell) else f"${cell:z.3f}$"
+    return cell if isinstance(cell, Markup) else str(cell).translate(SPECIALS)
+
+
+def _row(cells: Sequence[object]) -> str:
+    return " & ".join(map(latex, cells)) + r" \\"

@@ -1,0 +1,109 @@
+"""A study's stored results, as figures and tables ask for them."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+import pandas as pd
+
+from pipeline.analysis.table import SeedScores
+from pipeline.analysis.transfer import ScoreMatrix
+from pipeline.experiments.figures import Analysis, Figure
+from pipeline.experiments.metrics import metric_named
+from pipeline.experiments.runs import Run
+from pipeline.store.analyses import read_analysis
+from pipeline.store.objects import Item, ObjectStore
+from pipeline.store.scores import MeshArrays, read_scores, read_showcase
+from pipeline.workflow.jobs.truth import pose_in, true_mesh
+from pipeline.workflow.plan.run_seeds import RunSeed
+from pipeline.workflow.plan.targets import Plan
+
+
+class StoredResults:
+    """Meets `pipeline.report.results.Results`, which says what each method gives."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.settings, self.corpus = plan, plan.study.settings, plan.study.corpus
+        # Panels, claims and the page ask for the same things many times.
+        self.scores, self._contexts = cache(self._scores), cache(self._context)
+
+    def _scores(self, run_seed: RunSeed) -> SeedScores:
+        files = [self.plan.root / path for path in run_seed.all_scores]
+        are_views = run_seed.run.data != "objects" and not run_seed.image_set
+        return SeedScores(run_seed.run, run_seed.seed, run_seed.exposures, files, are_views)
+
+    def metrics(self, run: Run) -> list[str]:
+        return self.scores(self.plan.run_seed(run, 0)).metrics
+
+    def seeds(self, run: Run, metric: str) -> list[ScoreMatrix]:
+        known = metric_named(metric, self.settings.metrics)
+        return [self.scores(seed).by_class(known) for seed in self.plan.run_seeds([run])]
+
+    def item_scores(self, run: Run, metric: str) -> list[ScoreMatrix]:
+        known = metric_named(metric, self.settings.metrics)
+        return [self.scores(seed).by_item(known) for seed in self.plan.run_seeds([run])]
+
+    def analysis(self, analysis: Analysis) -> list[Any]:
+        return [self._read(analysis, seed) for seed in self.plan.seeds]
+
+    def has_context(self, run: Run) -> bool:
+        return run in self.plan.context
+
+    def context(self, run: Run, kind: str) -> pd.DataFrame:
+        return self._contexts(run, kind)
+
+    def _context(self, run: Run, kind: str) -> pd.DataFrame:
+        parts = [self._read(a, 0) for a in self.plan.context[run] if a.kind == kind]
+        known = {Item(*row["item"]): row["scores"] for part in parts for row in part}
+        scored, _ = read_scores(self.plan.root / self.plan.run_seed(run, 0).all_scores[0])
+        classes = pd.Index([item.class_name for item in scored], name="class")
+        return (
+            pd.DataFrame([known.get(item, {}) for item in scored], classes).groupby("class").mean()
+        )
+
+    def _read(self, analysis: Analysis, seed: int) -> Any:
+        return read_analysis(self.plan.root / self.plan.analysis_file(analysis, seed))
+
+    def showcase(self, run: Run, exposure: int) -> dict[Item, tuple[MeshArrays, float]]:
+        run_seed = self.plan.run_seed(run, 0)
+        last = min(last for last in run_seed.exposure_ranges if last >= exposure)
+        path = self.plan.root / run_seed.scores(last)
+        return read_showcase(path, exposure, self.settings.scoring.headline)
+
+    def truth(self, run: Run, item: Item) -> MeshArrays:
+        mesh = true_mesh(self.plan, item)
+        return mesh.vertices @ pose_in(self.plan, run.frame, item).T, mesh.faces
+
+    def objects(self, stages: Sequence[str]) -> ObjectStore:
+        return ObjectStore(self.plan.root, self.plan.datasets.index, stages)
+
+    def lacks_alignment_for(self, runs: Iterable[Run]) -> bool:
+        return self.plan.study.lacks_alignment_for(runs)
+
+    def provenance(self, figure: Figure) -> str:
+        study, settings = self.plan.study, self.plan.study.settings
+        runs = figure.every_run
+        sources = [self._source(run) for run in runs] or [study.corpus_title]
+        seeds = f"{settings.seeds} seed{'s' * (settings.seeds > 1)}"
+        notes = [f"Data: {'; '.join(dict.fromkeys(sources))}. Preset: {settings.preset}."]
+        if runs:
+            notes.append(f"Scored on the {settings.scoring.split} split, {seeds}.")
+        pretrained = [
+            r.encoder for r in runs if r.task == "maps" or r.data not in ("objects", "renders")
+        ]
+        if any(encoder and not encoder.weights for encoder in pretrained):
+            notes.append("Encoders start from random weights.")
+        if (
+            any(r.task == "frozen-features" for r in runs)
+            and not settings.imagenet_baseline.weights
+        ):
+            notes.append("The ImageNet baseline is left out.")
+        if study.lacks_alignment_for(runs):
+            notes.append("OC results mean little unless the objects of a class are aligned.")
+        return " ".join(notes)
+
+    def _source(self, run: Run) -> str:
+        study = self.plan.study
+        if run.data in study.image_sets:
+            return study.image_sets[run.data].title
+        return study.corpus_title if run.data == "objects" else f"renders of {study.corpus_title}"
