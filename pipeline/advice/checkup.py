@@ -1,7 +1,8 @@
 """All that `cshapes doctor` checks, in order."""
 
+import os
 import tempfile
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -10,10 +11,11 @@ from typing import Any
 from pipeline.advice import data
 from pipeline.advice.findings import Finding, guarded
 from pipeline.advice.forecast import Estimate, forecast
+from pipeline.advice.free_disk import free_bytes
 from pipeline.advice.machine import check_blender, check_gpus
-from pipeline.advice.room import as_size, free_bytes
-from pipeline.advice.scheduler import check_slurm, gpu_partitions
+from pipeline.advice.scheduler import check_jobs, check_node_gpus, check_slurm, gpu_partitions
 from pipeline.advice.summary import disk_needs
+from pipeline.advice.units import as_size
 from pipeline.errors import UserError
 from pipeline.settings.load import load_settings
 from pipeline.settings.schema import Settings
@@ -30,8 +32,10 @@ PATHS = {
 class Checkup:
     """Yields each topic with a finding, as soon as it is known."""
 
-    def __init__(self, targets: list[str], config: Mapping[str, Any]) -> None:
-        self.targets, self.config = targets, config
+    def __init__(
+        self, targets: list[str], config: Mapping[str, Any], profiles: Sequence[str] = ()
+    ) -> None:
+        self.targets, self.config, self.profiles = targets, config, profiles
         self.base: dict[str, Any] = {"results": Path(tempfile.gettempdir(), "unused")}
         """The config without its paths; or the defaults, if that is wrong."""
         self.estimates: list[Estimate] | None = None
@@ -50,25 +54,32 @@ class Checkup:
         yield from self._machine(settings.compute.device)
 
     def _settings(self) -> Iterator[Finding]:
-        given = self.base | {key: value for key, value in self.config.items() if key not in PATHS}
+        given = self.base | {
+            key: value for key, value in self.config.items() if key not in (*PATHS, "labels")
+        }
         yield Finding("ok", f"Preset {load_settings(given).preset}.")
         self.base = given
 
     def _path(self, key: str, check: Callable[[Settings], Iterator[Finding]]) -> Iterator[Finding]:
         try:
-            yield from check(load_settings(self.base | {key: self.config.get(key)}))
+            yield from check(load_settings(self.base | self._given(key)))
         except UserError as error:
             remedy = f"Set it with `--config {key}=PATH`; docs/data.md says what it takes."
             yield Finding("FAIL", str(error).removeprefix(f"{key}: "), remedy)
 
+    def _given(self, key: str) -> dict[str, Any]:
+        """A path, with those that it cannot be read without: either table may give the classes."""
+        keys = [key, "labels", "split"] if key == "meshes" else [key]
+        return {key: self.config.get(key) for key in keys}
+
     def _study(self) -> Iterator[Finding]:
         """Plans it, and builds a few of its objects."""
-        self.estimates = estimates = forecast(self.targets, self.config, measure=["shard"])
+        self.estimates = estimates = forecast(self.targets, self.config, ["shard"], self.profiles)
         yield Finding("ok", f"{len(estimates):,} jobs are left.")
         # What ails the RGB views is for the check of Blender to say.
         for problem in {e.problem for e in estimates if e.problem and e.work.subject != "rgb"}:
             remedy = "If the meshes are at fault, check that their download is whole."
-            yield Finding("FAIL", f"A trial of the dataset failed: {problem}", remedy)
+            yield Finding("FAIL", f"Building a few objects failed: {problem}", remedy)
         settings = load_settings(self.config)
         if settings.shared_dataset and any(e.job.kind == "shard" for e in estimates):
             yield from data.check_writable("shared_dataset", settings.shared_dataset)
@@ -83,9 +94,17 @@ class Checkup:
         for finding in guarded(partial(check_blender, device), "FAIL" if renders else "note"):
             yield "Blender", finding
         slurm, on_cluster = list(guarded(check_slurm, "note")), False
-        if any(finding.status == "ok" for finding in slurm):
+        if answers := any(finding.status == "ok" for finding in slurm):
             with suppress(UserError):
                 on_cluster = bool(gpu_partitions())
         gpus = guarded(partial(check_gpus, device, on_cluster=on_cluster))
         yield from (("GPU", finding) for finding in gpus)
         yield from (("SLURM", finding) for finding in slurm)
+        requests = {e.job.rule: e.job.request for e in self.estimates or () if e.job.request}
+        if answers and requests:
+            jobs = guarded(partial(check_jobs, requests), "FAIL" if self.profiles else "note")
+            yield from (("SLURM", finding) for finding in jobs)
+        # Inside an allocation, this machine is the compute node.
+        if on_cluster and device != "cpu" and "SLURM_JOB_ID" not in os.environ:
+            nodes = guarded(partial(check_node_gpus, requests, device), "note")
+            yield from (("GPU", finding) for finding in nodes)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pipeline.advice.findings import Finding
-from pipeline.advice.room import nearest_existing
+from pipeline.advice.free_disk import nearest_existing
 from pipeline.corpus.corpus import Corpus
 from pipeline.corpus.files import pictures
 from pipeline.corpus.images import find_image_sets
@@ -24,6 +24,10 @@ def check_meshes(settings: Settings) -> Iterator[Finding]:
     if problems := Counter(found.problem for found in corpus.objects if found.problem):
         text = f"{problems.total():,} will be skipped. The commonest reason: "
         yield Finding("note", text + problems.most_common(1)[0][0])
+    if corpus.unused:
+        path, reason = min(corpus.unused.items())
+        text = f"{len(corpus.unused):,} files that look like models are not used"
+        yield Finding("note", f"{text}, such as {path}: {reason}.")
 
 
 def check_split(settings: Settings) -> Iterator[Finding]:

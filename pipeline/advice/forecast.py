@@ -7,15 +7,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pipeline.advice.dry_run import Job, dry_run
 from pipeline.advice.networks import likeness
 from pipeline.advice.rates import Rates
-from pipeline.advice.specimens import Specimens
+from pipeline.advice.sample_objects import SampleObjects
 from pipeline.advice.speeds import measure_network
 from pipeline.advice.work import Work, Workload
 from pipeline.errors import UserError
+from pipeline.store.timings import Timing, read_timings
+from pipeline.workflow.engine.dry_run import Job, dry_run
 from pipeline.workflow.plan.targets import Plan
-from pipeline.workflow.timings import Timing, read_timings
 
 MEASURABLE = ("shard", "train", "evaluate", "analyse")
 
@@ -47,11 +47,14 @@ class Estimate:
 
 
 def forecast(
-    targets: Sequence[str], config: Mapping[str, Any], measure: Collection[str] = MEASURABLE
+    targets: Sequence[str],
+    config: Mapping[str, Any],
+    measure: Collection[str] = MEASURABLE,
+    profiles: Sequence[str] = (),
 ) -> list[Estimate]:
     """One estimate for each job of the dry run, in its order. Only these kinds are measured."""
     with tempfile.TemporaryDirectory(prefix="cshapes-") as scratch:
-        plan, jobs = dry_run(targets, config, Path(scratch))
+        plan, jobs = dry_run(targets, config, Path(scratch), profiles)
         estimator = Estimator(plan, measure)
         return [estimator.estimate(job) for job in jobs]
 
@@ -78,7 +81,7 @@ class Record:
 class Estimator:
     def __init__(self, plan: Plan, measure: Collection[str]) -> None:
         self.plan, self.measure = plan, measure
-        self.workload, self.specimens = Workload(plan), Specimens(plan)
+        self.workload, self.samples = Workload(plan), SampleObjects(plan)
         self.measured: dict[Hashable, Rates | UserError] = {}
         alike = defaultdict(list)
         for timing in read_timings(plan.root):
@@ -122,9 +125,9 @@ class Estimator:
         if key not in self.measured:
             try:
                 self.measured[key] = (
-                    self.specimens.rates(subject)
+                    self.samples.rates(subject)
                     if isinstance(subject, str)
-                    else measure_network(subject, self.specimens, job.threads)
+                    else measure_network(subject, self.samples, job.threads)
                 )
             except UserError as error:
                 self.measured[key] = error

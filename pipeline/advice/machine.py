@@ -10,6 +10,7 @@ import trimesh
 from pipeline.advice.findings import Finding, Status
 from pipeline.blender import require_blender
 from pipeline.errors import UserError
+from pipeline.learning.cuda import check_gpu
 from pipeline.settings.stages import RgbSettings, ViewSettings
 from pipeline.worker import Worker
 from pipeline.workflow.engine.gpus import visible_gpus
@@ -45,25 +46,13 @@ def check_gpus(device: str, *, on_cluster: bool) -> Iterator[Finding]:
     status: Status = "FAIL" if device == "cuda" else "note"
     if device == "cpu":
         yield Finding("ok", "compute.device is cpu, so none is used.")
-    elif torch.cuda.is_available():
-        float(torch.ones(8, 8, device="cuda").matrix_power(2).sum())  # needs this GPU's kernels
-        names = [torch.cuda.get_device_name(n) for n in range(torch.cuda.device_count())]
-        yield Finding("ok", f"torch computes on {', '.join(names)}.")
-    elif not torch.version.cuda and (gpus or on_cluster):
-        yield Finding(
-            status,
-            f"{'This machine' if gpus else 'The cluster'} has GPUs, "
-            f"but torch {torch.__version__} is built for CPUs only.",
-            "Install a CUDA build of torch: https://pytorch.org/get-started/locally/",
-        )
-    elif gpus:
-        yield Finding(
-            status,
-            f"nvidia-smi shows a GPU, but torch, built for CUDA {torch.version.cuda}, finds none.",
-            "Update the NVIDIA driver, or install a torch for the CUDA version that it shows.",
-        )
+    elif gpus or torch.cuda.is_available():
+        try:
+            yield Finding("ok", f"torch computes on the {check_gpu()}.")
+        except UserError as error:  # Under `auto` too, jobs here would be given this GPU.
+            yield Finding("note" if on_cluster else "FAIL", str(error))
     elif on_cluster:
-        yield Finding("note", "None on this machine.", "To check one, run this under `srun -G 1`.")
+        yield Finding("ok", "None on this machine, but the cluster has some.")
     else:
         yield Finding(
             status,

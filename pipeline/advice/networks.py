@@ -1,4 +1,4 @@
-"""A trial's network without its data: which others are like it, and the size of its checkpoints."""
+"""A run's network without its data: which others are like it, and the size of its checkpoints."""
 
 from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ def task_of(run_seed: RunSeed, data: Any = None, more_classes: Iterable[str] = (
 
 
 def likeness(run_seed: RunSeed) -> Hashable:
-    """Equal for trials in which one sample costs the same."""
+    """Equal for runs in which one sample costs the same."""
     run = run_seed.run
     sizes = run.recipe.model_dump(exclude=DURATIONS)
     sizes.get("encoder", {}).pop("weights", None)

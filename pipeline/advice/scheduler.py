@@ -1,21 +1,31 @@
-"""Checks of SLURM. None is a failure, since a study can also run on one machine."""
+"""Checks of SLURM, and of the GPUs on its nodes."""
 
 import importlib.util
 import re
+import shlex
 import shutil
 import subprocess
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterator, Mapping
 
-from pipeline.advice.findings import Finding
+from pipeline.advice.findings import Finding, Status
 from pipeline.errors import UserError
+from pipeline.workflow.engine.submission import (
+    PATIENCE,
+    Request,
+    asks_for_gpu,
+    check_requests,
+    options,
+)
 
 COMMANDS = ("sbatch", "srun", "squeue", "scancel", "scontrol", "sinfo")
 PLUGIN = "snakemake_executor_plugin_slurm"
-PATIENCE = 20
-"""Seconds. A client retries for a minute or more if the controller is down."""
+QUEUE_WAIT = 120
+"""Seconds to wait for a GPU node."""
 
 
 def check_slurm() -> Iterator[Finding]:
+    """Nothing here is a failure, since a study can also run on one machine."""
     missing = [command for command in COMMANDS if not shutil.which(command)]
     if len(missing) == len(COMMANDS):
         yield Finding("note", "Not installed, so jobs can run on this machine only.")
@@ -38,6 +48,48 @@ def check_slurm() -> Iterator[Finding]:
         yield Finding("ok", f"Partitions with GPUs: {', '.join(partitions)}.", advice)
     else:
         yield Finding("note", "No partition offers GPUs.")
+
+
+def check_jobs(requests: Mapping[str, Request]) -> Iterator[Finding]:
+    check_requests(requests)
+    yield Finding("ok", f"It takes the jobs of {', '.join(sorted(requests))}.")
+
+
+def check_node_gpus(requests: Mapping[str, Request], device: str) -> Iterator[Finding]:
+    """Try torch on a compute node, for each kind of GPU that the jobs ask for.
+
+    Where they ask for none, any of the cluster's GPUs is tried, and a fault is only a note.
+    """
+    wanted = [request for request in requests.values() if asks_for_gpu(request)]
+    status: Status = "FAIL" if wanted or device == "cuda" else "note"
+    anywhere = {"slurm_partition": ",".join(gpu_partitions())}
+    usual = requests.get("train", {})
+    brief = {"runtime": 10, "mem_mb": 4000, "mem_mb_per_cpu": None}
+    tried = [anywhere | request | brief for request in wanted] or [
+        usual | anywhere | brief | {"gpu": 1}
+    ]
+    for words in dict.fromkeys(tuple(options(request)) for request in tried):
+        yield _try_gpu(words, status)
+
+
+def _try_gpu(words: tuple[str, ...], failure: Status) -> Finding:
+    command = ["srun", *words, "--ntasks=1", sys.executable, "-m", "pipeline.learning.cuda"]
+    done = subprocess.run(
+        ["srun", "--quiet", f"--immediate={QUEUE_WAIT}", *command[1:]],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+    if not done.returncode:
+        return Finding("ok", f"On a compute node, torch computes on the {done.stdout.strip()}.")
+    said = [line for line in done.stderr.splitlines() if not line.startswith("srun:")]
+    if said:
+        return Finding(failure, f"On a compute node: {said[-1]}", shlex.join(command))
+    return Finding(
+        "note",
+        f"No GPU node was tried ({done.stderr.strip().rpartition('error: ')[2]}).",
+        f"To wait for one: {shlex.join(command)}",
+    )
 
 
 def gpu_partitions() -> list[str]:

@@ -16,12 +16,13 @@ from torch import Tensor, nn
 
 from pipeline.advice.networks import task_of
 from pipeline.advice.rates import Rates, Stopwatch
-from pipeline.advice.specimens import Specimens
+from pipeline.advice.sample_objects import SampleObjects
+from pipeline.learning.exposure import Exposure
 from pipeline.learning.hardware import Batch, Hardware
-from pipeline.learning.learner import Exposure, Learner
 from pipeline.learning.queries import OBJECTS_AT_ONCE
 from pipeline.learning.tasks.images import FrozenFeatures
 from pipeline.learning.tasks.shapes import FieldTask, ShapeTask
+from pipeline.learning.trainer import Trainer
 from pipeline.store.objects import Item
 from pipeline.store.scores import Scores, write_scores
 from pipeline.workflow.plan.run_seeds import RunSeed
@@ -33,20 +34,21 @@ WARM_UP = {"cpu": 1, "cuda": 5}
 BLOAT = 0.01
 
 
-def measure_network(run_seed: RunSeed, specimens: Specimens, threads: int) -> Rates:
-    hardware = Hardware.choose(specimens.settings.compute, threads)
-    data, items = specimens.data(run_seed, keep_in_memory=not hardware.loader_workers)
+def measure_network(run_seed: RunSeed, samples: SampleObjects, threads: int) -> Rates:
+    hardware = Hardware.choose(samples.settings.compute, threads)
+    data, items = samples.data(run_seed, keep_in_memory=not hardware.loader_workers)
     name = items[0].class_name
-    learner = Learner(task_of(run_seed, data, [name]), 0, hardware)
-    learner.begin(Exposure(1, (name,), tuple(learner.task.labels), items))
+    trainer = Trainer(task_of(run_seed, data, [name]), (), 0, hardware)
+    trainer.exposure = Exposure(1, (name,), tuple(trainer.task.labels), items)
+    trainer.task.announce(trainer.network, trainer.exposure.seen)
     batch, seconds, sizes = run_seed.run.recipe.batch_size, {}, {}
-    if not isinstance(learner.task, FrozenFeatures):
-        seconds["trained"] = _at_largest(partial(_train, learner), items, batch, hardware)
-    if isinstance(learner.task, ShapeTask):
-        scored, sizes["shown"] = _score_shapes(learner, items, specimens.plan.root / "specimen.h5")
+    if not isinstance(trainer.task, FrozenFeatures):
+        seconds["trained"] = _at_largest(partial(_train, trainer), items, batch, hardware)
+    if isinstance(trainer.task, ShapeTask):
+        scored, sizes["shown"] = _score_shapes(trainer, items, samples.plan.root / "sample.h5")
         seconds |= scored | {"seen": seconds["trained"] / 3}
     else:
-        each = _at_largest(partial(_infer, learner), items, learner.scoring_batch, hardware)
+        each = _at_largest(partial(_infer, trainer), items, trainer.scoring_batch, hardware)
         seconds |= dict.fromkeys(("seen", "scored", "scored last"), each)
     cpu = f"CPU, {threads} thread{'s' * (threads > 1)}"
     device = torch.cuda.get_device_name() if hardware.device == "cuda" else cpu
@@ -98,42 +100,42 @@ class _Timer:
         self.steps += 1
 
 
-def _train(learner: Learner, items: list[Item]) -> float:
-    timer = _Timer(learner.hardware)
+def _train(trainer: Trainer, items: list[Item]) -> float:
+    timer = _Timer(trainer.hardware)
 
     def loss(network: nn.Module, batch: Batch) -> Tensor:
         timer.tick()
-        return learner.task.loss(network, batch)
+        return trainer.task.loss(network, batch)
 
     with suppress(TimeoutError):
-        learner.fit(items, loss, batch_size=len(items), epochs=10**6, scored="last")
+        trainer.fit(items, loss, batch_size=len(items), epochs=10**6, scored="last")
     return timer.each
 
 
 @torch.inference_mode()
-def _infer(learner: Learner, items: list[Item]) -> float:
-    timer, task, network = _Timer(learner.hardware), learner.task, learner.network
+def _infer(trainer: Trainer, items: list[Item]) -> float:
+    timer, task, network = _Timer(trainer.hardware), trainer.task, trainer.network
     predictor = network.get_submodule("encoder") if isinstance(task, FrozenFeatures) else network
     with suppress(TimeoutError):
         while True:
             timer.tick()
-            for chunk, batch in learner.batches(items):
+            for chunk, batch in trainer.batches(items):
                 task.score(predictor, batch, chunk, False)
     return timer.each
 
 
 @torch.inference_mode()
 def _score_shapes(
-    learner: Learner, items: Sequence[Item], scratch: Path
+    trainer: Trainer, items: Sequence[Item], scratch: Path
 ) -> tuple[dict[str, float], float]:
     """Seconds per object before and at the last exposure, and the bytes of a stored mesh."""
-    device, shapes = learner.hardware.device, {}
-    together = min(learner.scoring_batch, max(torch.get_num_threads(), OBJECTS_AT_ONCE[device]))
+    device, shapes = trainer.hardware.device, {}
+    together = min(trainer.scoring_batch, max(torch.get_num_threads(), OBJECTS_AT_ONCE[device]))
     seconds: dict[str, list[float]] = {"scored": [], "scored last": []}
     for row, item in enumerate(items):
-        ((chunk, batch),) = learner.batches([item] * together)
-        score = partial(learner.task.score, learner.network, batch, chunk)
-        with as_if_trained(learner, item, batch):
+        ((chunk, batch),) = trainer.batches([item] * together)
+        score = partial(trainer.task.score, trainer.network, batch, chunk)
+        with as_if_trained(trainer, item, batch):
             shapes[row] = score(False).shapes[0]  # untimed, since it works out the hook's answers
             for unit, times in seconds.items():
                 watch = Stopwatch(on_gpu=device == "cuda")
@@ -146,13 +148,13 @@ def _score_shapes(
     return means, scratch.stat().st_size / len(shapes)
 
 
-def as_if_trained(learner: Learner, item: Item, batch: Batch) -> AbstractContextManager[Any]:
+def as_if_trained(trainer: Trainer, item: Item, batch: Batch) -> AbstractContextManager[Any]:
     """The decoder still runs, but answers with the item's true SDF, a little blurred and bloated.
 
     An untrained network's mesh is empty or fills the box, and costs nothing like a trained one's.
     """
-    task = learner.task
-    if not (isinstance(task, FieldTask) and hasattr(learner.network, "decoder")):
+    task = trainer.task
+    if not (isinstance(task, FieldTask) and hasattr(trainer.network, "decoder")):
         return nullcontext()
     pose = batch["pose"][0].cpu().numpy()
     tree = KDTree(task.data.read("sdf", item, "points").astype("f4") @ pose.T)
@@ -165,4 +167,4 @@ def as_if_trained(learner: Learner, item: Item, batch: Batch) -> AbstractContext
             answers[key] = torch.from_numpy(-1000 * values if task.occupancy else values)
         return answers[key].to(output.device).view_as(output)
 
-    return learner.network.get_submodule("decoder").register_forward_hook(hook)
+    return trainer.network.get_submodule("decoder").register_forward_hook(hook)

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from pipeline.advice.dry_run import CORES
 from pipeline.advice.forecast import Estimate, longest_chain
-from pipeline.advice.room import as_size, as_time, free_bytes, nearest_existing
+from pipeline.advice.free_disk import free_bytes, nearest_existing
+from pipeline.advice.units import as_size, as_time
 from pipeline.settings.schema import Settings
+from pipeline.workflow.engine.dry_run import CORES
 
 
 def summarise(estimates: Sequence[Estimate], settings: Settings) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from pipeline.advice.networks import CheckpointSize, likeness, task_of
-from pipeline.advice.rehearsal import Tally, rehearse
+from pipeline.advice.step_counts import Tally, count_steps
 from pipeline.corpus import cifar
 from pipeline.corpus.images import list_pictures
 from pipeline.experiments.figures import Analysis
@@ -23,7 +23,7 @@ class Work:
     like: Hashable
     """Equal for jobs whose times differ only by their `size`."""
     subject: str | RunSeed | None = None
-    """The stage or the trial that could be measured."""
+    """The stage or the run's seed that could be measured."""
     tally: Tally = field(default_factory=Tally)
     """Also `objects` built, items `scored`, items `scored last`, and meshes `shown`."""
     checkpoint_bytes: int = 0
@@ -41,7 +41,7 @@ class Workload:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self._counts: dict[str, Counts] = {}
-        self._rehearsals: dict[Hashable, list[Tally]] = {}
+        self._step_counts: dict[Hashable, list[Tally]] = {}
         self._tallies: dict[str, list[Tally]] = {}
         self._sizes: dict[Hashable, CheckpointSize] = {}
 
@@ -81,21 +81,21 @@ class Workload:
         return (self.plan.root / path).exists()
 
     def _training(self, run_seed: RunSeed, exposure_range: range) -> Work:
-        run, tallies = run_seed.run, self._rehearsed(run_seed)
+        run, tallies = run_seed.run, self._counted(run_seed)
         tally = sum((tallies[number] for number in exposure_range), Tally())
         if not run.keeps_checkpoints:
             tally += self._scoring(run_seed, exposure_range)
         like = "train", likeness(run_seed), run.method, run.keeps_checkpoints
         return Work(like, run_seed, tally, self.checkpoint_bytes(run_seed, exposure_range))
 
-    def _rehearsed(self, run_seed: RunSeed) -> list[Tally]:
-        """Seeds whose exposures are equally large share a rehearsal."""
+    def _counted(self, run_seed: RunSeed) -> list[Tally]:
+        """Seeds whose exposures are equally large share a step count."""
         if run_seed.name not in self._tallies:
             sizes = {name: self.counts(run_seed)[name, "train"] for name in run_seed.classes}
             key = run_seed.run, tuple(sizes[name] for group in run_seed.exposures for name in group)
-            if key not in self._rehearsals:
-                self._rehearsals[key] = rehearse(task_of(run_seed), run_seed.exposures, sizes)
-            self._tallies[run_seed.name] = self._rehearsals[key]
+            if key not in self._step_counts:
+                self._step_counts[key] = count_steps(task_of(run_seed), run_seed.exposures, sizes)
+            self._tallies[run_seed.name] = self._step_counts[key]
         return self._tallies[run_seed.name]
 
     def checkpoint_bytes(self, run_seed: RunSeed, exposure_range: range) -> int:

@@ -27,7 +27,7 @@ from pipeline.settings.recipes import (
     ResNetSize,
     ViewRecipe,
 )
-from pipeline.settings.scoring import ScoringSettings
+from pipeline.settings.scoring import MetricName, OwnMetric, ScoringSettings
 from pipeline.settings.section import Section
 from pipeline.settings.stages import RgbSettings, SdfSettings, ViewSettings
 
@@ -129,7 +129,7 @@ class Settings(Section):
     """Runs of your own, by name: see [extending](extending.md)."""
     figures: dict[str, OwnFigure] = Field(default_factory=dict)
     """Figures of your own, by name."""
-    metrics: dict[str, str] = Field(default_factory=dict)
+    metrics: dict[MetricName, OwnMetric] = Field(default_factory=dict)
     """Scores of your own: a name to `module:function`. A change rescores, and retrains nothing."""
 
     @field_validator("images", mode="before")

@@ -44,7 +44,7 @@ def no_blender(monkeypatch):
         raise UserError("Blender needs system libraries that are missing: libXi.so.6.")
 
     monkeypatch.setattr(machine, "require_blender", refuse)
-    monkeypatch.setattr("pipeline.advice.specimens.require_blender", refuse)
+    monkeypatch.setattr("pipeline.advice.sample_objects.require_blender", refuse)
 
 
 def doctor(*arguments, **config):
@@ -79,7 +79,7 @@ def test_what_the_target_does_not_need_is_no_failure(boxes, no_blender):
     assert not passed and topics["Blender"] == "FAIL" and "libXi.so.6" in output
 
 
-def test_too_little_room_is_a_failure(boxes, no_blender, monkeypatch):
+def test_too_little_free_disk_is_a_failure(boxes, no_blender, monkeypatch):
     monkeypatch.setattr(checkup, "free_bytes", lambda folder: 1000)
     config = {key: boxes.config[key] for key in ("meshes", "results")}
     passed, topics, output = doctor("fig4", **config)
@@ -120,20 +120,49 @@ def test_slurm(cluster, fake, tmp_path):
     assert slurm_text() == "note: Not on the PATH: sbatch."
 
 
+V100 = "Tesla V100, 535.104, 7.0"
+
+
+def no_kernel(*shape, device):
+    raise RuntimeError("no kernel image is available")
+
+
+@pytest.mark.parametrize(
+    ("srun", "asked", "status", "words"),
+    [
+        ("echo A100", {"gpu": 1}, "ok", "torch computes on the A100"),
+        ("echo 'Get cu126.\nsrun: error: task 0' >&2; exit 1", {"gpu": 1}, "FAIL", "Get cu126."),
+        ("echo 'Get cu126.' >&2; exit 1", {"gpu": 0}, "note", "--partition=big,old"),
+        ("echo 'srun: error: Nodes are busy' >&2; exit 1", {"gpu": 1}, "note", "To wait for one"),
+    ],
+)
+def test_the_gpu_of_a_compute_node(cluster, fake, srun, asked, status, words):
+    fake(srun=srun)
+    (finding,) = scheduler.check_node_gpus({"train": asked, "evaluate": asked}, "auto")
+    assert finding.status == status and words in finding.text + finding.remedy
+
+
 @pytest.mark.parametrize(
     ("device", "gpu", "cuda", "on_cluster", "status", "words"),
     [
         ("auto", False, None, False, "note", "None found"),
         ("cuda", False, "12.8", False, "FAIL", "None found"),
-        ("cuda", False, "12.8", True, "note", "None on this machine"),
-        ("cuda", False, None, True, "FAIL", "built for CPUs only"),
-        ("auto", True, None, False, "note", "built for CPUs only"),
-        ("cuda", True, "12.8", False, "FAIL", "built for CUDA 12.8, finds none"),
+        ("cuda", False, "12.8", True, "ok", "None on this machine"),
+        (
+            "auto",
+            True,
+            "13.0",
+            False,
+            "FAIL",
+            "Tesla V100 (compute capability 7.0) with driver 535",
+        ),
+        ("auto", True, "13.0", True, "note", "The cu126 build would work"),
         ("cpu", True, None, False, "ok", "none is used"),
     ],
 )
 def test_gpus(fake, monkeypatch, device, gpu, cuda, on_cluster, status, words):
-    fake(nvidia_smi="echo GPU-1234" if gpu else "exit 9")
+    fake(nvidia_smi=f"echo {V100}" if gpu else "exit 9")
+    monkeypatch.setattr(torch, "ones", no_kernel)
     monkeypatch.setattr(torch.version, "cuda", cuda)
     (finding,) = machine.check_gpus(device, on_cluster=on_cluster)
     assert finding.status == status and words in finding.text

@@ -10,26 +10,26 @@ import pytest
 import torch
 import yaml
 
-from pipeline.advice.dry_run import Job
 from pipeline.advice.forecast import Estimate, forecast, longest_chain
 from pipeline.advice.networks import task_of
-from pipeline.advice.room import as_size, as_time
 from pipeline.advice.speeds import as_if_trained
 from pipeline.advice.summary import summarise
+from pipeline.advice.units import as_size, as_time
 from pipeline.advice.work import Work, Workload
 from pipeline.corpus.taxonomy import NAMES
 from pipeline.errors import UserError
 from pipeline.learning.hardware import Hardware
-from pipeline.learning.learner import Learner
+from pipeline.learning.trainer import Trainer
 from pipeline.settings.load import load_settings
 from pipeline.store.atomic import write_text
 from pipeline.store.checkpoints import load_checkpoint
+from pipeline.store.timings import FOLDER, Timing
+from pipeline.workflow.engine.dry_run import Job
 from pipeline.workflow.jobs.data import open_data
 from pipeline.workflow.jobs.pictures import build_image_set
 from pipeline.workflow.jobs.training import train
 from pipeline.workflow.plan.study import Study
 from pipeline.workflow.plan.targets import Plan
-from pipeline.workflow.timings import FOLDER, Timing
 
 SDFNET = "sdfnet-vc-2.5d-single"
 PILOT = Path(__file__).parents[2] / "studies" / "pilot.yaml"
@@ -143,10 +143,10 @@ def test_scoring_is_timed_on_a_mesh_like_the_object(boxes, model):
     plan = boxes.plan(scoring={"thresholds": [10]})
     run_seed = plan.run_seed(plan.runs[f"{model}-vc-2.5d-single"], 0)
     task = task_of(run_seed, open_data(plan, run_seed))
-    learner = Learner(task, 0, Hardware())
-    ((items, batch),) = learner.batches(task.data.items("tiles", "test"))
-    with torch.inference_mode(), as_if_trained(learner, items[0], batch):
-        assert task.score(learner.network, batch, items, False).values["fscore@10"] > 0.8
+    trainer = Trainer(task, 0, Hardware())
+    ((items, batch),) = trainer.batches(task.data.items("tiles", "test"))
+    with torch.inference_mode(), as_if_trained(trainer, items[0], batch):
+        assert task.score(trainer.network, batch, items, False).values["fscore@10"] > 0.8
 
 
 def test_the_papers_checkpoints_stay_under_500_gb(shapenet):

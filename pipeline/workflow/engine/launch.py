@@ -1,9 +1,13 @@
-"""How Snakemake starts a job: with which Python, on which GPUs, and knowing what."""
+"""How Snakemake starts a job: with which Python, on which GPUs, and knowing what.
+
+Snakemake documents none of the attributes used here. tests/workflow/test_snakemake.py pins each.
+"""
 
 import logging
 import os
 import shlex
 import sys
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,11 +16,12 @@ from snakemake.settings.types import DeploymentMethod
 
 from pipeline.errors import UserError
 from pipeline.settings.fingerprint import fingerprint
-from pipeline.workflow.engine import slurm
+from pipeline.workflow.engine import PACKAGE, WORKFLOW, slurm
 from pipeline.workflow.engine.gpus import visible_gpus
+from pipeline.workflow.engine.submission import Request, check_requests
 
 log = logging.getLogger(__name__)
-PACKAGE = Path(__file__).parents[1]
+PARTITIONS = "SNAKEMAKE_SLURM_PARTITIONS"
 
 
 class Launcher:
@@ -25,7 +30,7 @@ class Launcher:
     def __init__(self, workflow: Any, device: str) -> None:
         self.workflow, self.device = workflow, device
         self.in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
-        os.environ["CSHAPES_ENVS"] = str(Path(workflow.basedir, "envs"))  # for conda.post-deploy.sh
+        os.environ["CSHAPES_ENVS"] = str(WORKFLOW / "envs")  # for conda.post-deploy.sh
         if workflow.remote_exec:
             os.environ[slurm.OWN_JOB] = os.environ.get("SLURM_JOB_ID", "")
         elif workflow.nodes is None and "gpu" not in workflow.global_resources and self._local_gpus:
@@ -75,7 +80,18 @@ class Launcher:
             log.warning("Jobs ask for CPUs only. For GPUs, add `--resources gpu=N`.")
         remote = next((job for job in jobs if not job.is_local), None)
         if remote and workflow.executor_plugin.name == "slurm":
+            requests = requests_by_rule(jobs)
+            if workflow.executor_settings.partition_config or PARTITIONS in os.environ:
+                # The plugin will choose a partition for each rule that names none.
+                requests = {rule: r for rule, r in requests.items() if r.get("slurm_partition")}
+            check_requests(requests)
             slurm.requeue_preempted(workflow.scheduler.get_executor(remote).run_uuid)
+
+
+def requests_by_rule(jobs: Iterable[Any]) -> dict[str, Request]:
+    """What the first of each rule's jobs asks a scheduler for. Local rules ask for nothing."""
+    first = {job.rule.name: job for job in reversed(list(jobs)) if not job.is_local}
+    return {rule: dict(job.resources.items()) for rule, job in first.items()}
 
 
 def _package_alone() -> str:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pipeline.settings.schema import Settings
 
 Kind = Literal["light", "pictures", "sketch", "rgb", "sdf", "network", "analysis", "features"]
-RESUMABLE = ("sketch", "rgb", "sdf", "network")
+RESUMABLE = ("sketch", "rgb", "sdf", "network", "analysis")
 ON_GPU = ("rgb", "network", "features")
 MINUTES = {"test": 30, "demo": 60, "paper": 240}
 """Short enough for most queues. A resumable job that needs longer queues again."""

@@ -30,7 +30,7 @@ def outlast_time_limit(saved_since: Callable[[float], bool]) -> None:
         while not saved_since(start):
             time.sleep(1)
         log.info("Near the time limit, so queueing again")
-        while _slurm("scontrol", "requeue", job) is None:
+        while ask("scontrol", "requeue", job) is None:
             time.sleep(MARGIN / 6)
 
     if job:
@@ -43,10 +43,10 @@ def requeue_preempted(name: str) -> None:
     def watch() -> None:
         while True:
             time.sleep(POLL)
-            found = _slurm("squeue", "--noheader", "--states=PREEMPTED", "-o%i", f"--name={name}")
+            found = ask("squeue", "--noheader", "--states=PREEMPTED", "-o%i", f"--name={name}")
             for job in (found or "").split():
                 log.warning("SLURM job %s was pre-empted, so it queues again", job)
-                _slurm("scontrol", "requeue", job)
+                ask("scontrol", "requeue", job)
 
     threading.Thread(target=watch, daemon=True).start()
 
@@ -60,12 +60,12 @@ def seconds(duration: str) -> float:
 
 
 def _seconds_left(job: str) -> float:
-    while (left := _slurm("squeue", "--noheader", "-o%L", f"--jobs={job}")) is None:
+    while (left := ask("squeue", "--noheader", "-o%L", f"--jobs={job}")) is None:
         time.sleep(MARGIN / 6)
     return seconds(left)
 
 
-def _slurm(*command: str) -> str | None:
+def ask(*command: str) -> str | None:
     """What a command prints, or None if it fails, as they do while slurmctld is busy."""
     environment = {k: v for k, v in os.environ.items() if not k.startswith("SQUEUE_")}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)

@@ -21,19 +21,19 @@ from pipeline.workflow.jobs.shards import build_shard
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.targets import Plan
 
-CLASS = "specimen"
+CLASS = "sample"
 OBJECTS = 8
 RGB_PIXELS = 50 * 256**2
 """Cycles gets as many of the objects as fit into this, and at least one."""
 
 
-class Specimens:
+class SampleObjects:
     """Writes under the plan's root, so that must be the mirror of a dry run."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan, self.settings = plan, plan.study.settings
         usable = {found.id: found for found in plan.study.corpus.objects if not found.problem}
-        chosen = sorted(usable, key=lambda id: stable_seed("specimen", id))[:OBJECTS]
+        chosen = sorted(usable, key=lambda id: stable_seed("sample", id))[:OBJECTS]
         self.objects = [usable[id]._replace(class_name=CLASS, split="train") for id in chosen]
         self._built: dict[str, tuple[str, Rates]] = {}
 
@@ -81,8 +81,8 @@ class Specimens:
         return shard, watch.read()
 
     def data(self, run_seed: RunSeed, *, keep_in_memory: bool) -> tuple[object, list[Item]]:
-        """A store like the trial's, and some training items in it."""
-        plan, rng = Plan(self.plan.study), generator("specimen")
+        """A store like the run's, and some training items in it."""
+        plan, rng = Plan(self.plan.study), generator("sample")
         if run_seed.image_set:
             name = CLASS
             is_cifar = plan.study.image_sets[run_seed.run.data].layout == "cifar-100"
@@ -102,7 +102,7 @@ class Specimens:
         return data, items
 
     def _index(self, stages: tuple[str, ...]) -> tuple[str, DatasetIndex]:
-        """A class that is built already, which needs no Blender; or else the specimens."""
+        """A class that is built already, which needs no Blender; or else the sample objects."""
         datasets = self.plan.datasets
         for name in self.plan.study.corpus.classes:
             shards = [shard for stage in stages for shard in datasets.index.shards[stage][name]]

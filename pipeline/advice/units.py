@@ -1,16 +1,4 @@
-"""Free disk space, and amounts as people write them."""
-
-import shutil
-from pathlib import Path
-
-
-def nearest_existing(path: Path) -> Path:
-    return next(folder for folder in (path, *path.parents) if folder.exists())
-
-
-def free_bytes(path: Path) -> int:
-    """The file system's. A quota may allow less."""
-    return shutil.disk_usage(nearest_existing(path)).free
+"""Amounts as people write them."""
 
 
 def as_size(size: float) -> str:

@@ -1,23 +1,26 @@
 """The jobs that targets still need, as Snakemake itself finds them."""
 
 import difflib
+import io
 import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import redirect_stderr, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
 from snakemake.api import SnakemakeApi
+from snakemake.cli import parse_args
 from snakemake.exceptions import WorkflowError
 from snakemake.settings import types as options
 
-from pipeline.commands.run import WORKFLOW
 from pipeline.errors import UserError
 from pipeline.settings.load import load_settings
+from pipeline.workflow.engine import WORKFLOW
+from pipeline.workflow.engine.submission import Request
 from pipeline.workflow.plan.targets import Plan
 
 CORES = len(os.sched_getaffinity(0))
@@ -33,14 +36,16 @@ class Job:
     threads: int
     after: tuple[int, ...]
     """The places, in the list of jobs, of those that it waits for."""
+    request: Request | None = None
+    """Of the first job of each rule that a cluster would run."""
 
 
 def dry_run(
-    targets: Sequence[str], config: Mapping[str, Any], scratch: Path
+    targets: Sequence[str], config: Mapping[str, Any], scratch: Path, profiles: Sequence[str] = ()
 ) -> tuple[Plan, list[Job]]:
     """The pending jobs in an order in which they can run, and a plan that cannot harm the results.
 
-    Merely parsing the Snakefile writes files, so the plan's root is a mirror under `scratch`.
+    The plan's root is a mirror of the results under `scratch`, so sample jobs may run on it.
     """
     settings, config = load_settings(config), dict(config)
     for key in ("results", "shared_dataset"):
@@ -51,7 +56,7 @@ def dry_run(
     try:
         with patch.dict(os.environ), SnakemakeApi(quiet) as api:
             loaded = api.workflow(
-                options.ResourceSettings(cores=CORES),
+                _resources(profiles),
                 options.ConfigSettings(config),
                 snakefile=WORKFLOW / "Snakefile",
             )
@@ -65,6 +70,25 @@ def dry_run(
         raise UserError(str(error)) from None
     except SystemExit as stop:
         raise UserError(str(stop).removeprefix("Error: ")) from None
+
+
+def _resources(profiles: Sequence[str]) -> options.ResourceSettings:
+    """As `cshapes run --profile ...` would set them."""
+    if not profiles:
+        return options.ResourceSettings(cores=CORES)
+    with redirect_stderr(io.StringIO()) as said:
+        try:
+            _, given = parse_args([f"--profile={profile}" for profile in profiles])
+        except SystemExit:
+            raise UserError(
+                f"--profile: {said.getvalue().strip().rpartition('error: ')[2]}"
+            ) from None
+    return options.ResourceSettings(
+        cores=CORES,
+        resources=given.resources,
+        default_resources=given.default_resources,
+        overwrite_resources=given.set_resources,
+    )
 
 
 def _mirror(folder: Path, mirror: Path) -> Path:
@@ -93,10 +117,15 @@ def _pending(dag: Any) -> list[Job]:
     ordered = [job for level in levels for job in sorted(level, key=str)]
     places = {job: place for place, job in enumerate(ordered)}
 
+    first = {job.rule.name: job for job in reversed(ordered)}
+
     def describe(job: Any) -> Job:
         command = re.search(r"\bjob (\w+)", job.rule.shellcmd or "")
         output = "cache/" + job.output[0].rpartition("/cache/")[2] if job.output else ""
         after = tuple(places[other] for other in dag.dependencies[job] if other in places)
-        return Job(job.rule.name, command[1] if command else "", output, job.threads, after)
+        is_sample = command and job is first[job.rule.name] and not dag.workflow.is_local(job.rule)
+        request = dict(job.resources.items()) if is_sample else None
+        kind = command[1] if command else ""
+        return Job(job.rule.name, kind, output, job.threads, after, request)
 
     return list(map(describe, ordered))

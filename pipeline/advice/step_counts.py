@@ -1,4 +1,4 @@
-"""Counting what a method trains on, by running it with a learner that only counts."""
+"""Counting what a method trains on, by running it with a trainer that only counts."""
 
 import logging
 from collections import Counter
@@ -11,11 +11,12 @@ from torch import Tensor, nn
 
 from pipeline.experiments.schedules import Exposures
 from pipeline.learning.data import TrainingBatches
+from pipeline.learning.exposure import Exposure
 from pipeline.learning.hardware import Hardware
-from pipeline.learning.learner import Exposure, Learner
 from pipeline.learning.methods import METHODS
 from pipeline.learning.methods.replay import WithExemplars
 from pipeline.learning.tasks import Task
+from pipeline.learning.trainer import Trainer
 from pipeline.store.objects import Item
 
 log = logging.getLogger(__name__)
@@ -23,11 +24,12 @@ Tally = Counter[str]
 """`steps`; the samples that they hold, as `trained`; and those that only pass forward, `seen`."""
 
 
-class CountingLearner(Learner):
+class CountingTrainer(Trainer):
     """Has no network and reads no data."""
 
     def __init__(self, task: Task) -> None:
         self.task, self.seed, self.hardware, self.network = task, 0, Hardware(), nn.Identity()
+        self.steps = 0
         self.begin(Exposure(0, (), (), []))
 
     def begin(self, exposure: Exposure) -> None:
@@ -57,15 +59,16 @@ class CountingLearner(Learner):
         return self.apply(self.network, items)[:, :1]
 
 
-def rehearse(task: Task, exposures: Exposures, sizes: dict[str, int]) -> list[Tally]:
+def count_steps(task: Task, exposures: Exposures, sizes: dict[str, int]) -> list[Tally]:
     """The tally of exposure 0, 1, ..., given the number of training items in each class."""
     torch.set_num_threads(1)  # on a busy machine, threads make tiny tensors a hundred times slower
     items = {name: _items(name, size) for name, size in sizes.items()}
     try:
-        return _rehearse(METHODS[task.run.method], task, exposures, items)
-    except Exception:  # a user's method may do anything with its network
-        log.warning("%s cannot be rehearsed, and is counted as plain replay", task.run.name)
-        return _rehearse(WithExemplars, task, exposures, items)
+        return _count_steps(METHODS[task.run.method], task, exposures, items)
+    except Exception:  # The method needs a real network, as one that measures importance does.
+        if task.run.code:
+            log.warning("The steps of %s are counted as those of plain replay", task.run.name)
+        return _count_steps(WithExemplars, task, exposures, items)
 
 
 @cache
@@ -73,21 +76,21 @@ def _items(name: str, count: int) -> list[Item]:
     return [Item(name, str(number)) for number in range(count)]
 
 
-def _rehearse(
+def _count_steps(
     kind: Any, task: Task, exposures: Exposures, items: dict[str, list[Item]]
 ) -> list[Tally]:
-    learner = CountingLearner(task)
-    method, tallies = kind(learner), [Tally()]
+    trainer = CountingTrainer(task)
+    method, tallies = kind(trainer), [Tally()]
 
     def first(offered: list[Item], count: int) -> list[Item]:
         """Which exemplars are chosen changes no count, and herding them is slow."""
-        learner.tally["seen"] += len(offered) * method.herding
+        trainer.tally["seen"] += len(offered) * method.herding
         return offered[:count]
 
     method.selection = lambda: first
     for number, classes in enumerate(exposures, 1):
-        seen = tuple(dict.fromkeys(learner.exposure.seen + classes))
-        learner.begin(Exposure(number, classes, seen, [i for name in classes for i in items[name]]))
-        method.learn(learner.exposure)
-        tallies.append(learner.tally)
+        seen = tuple(dict.fromkeys(trainer.exposure.seen + classes))
+        trainer.begin(Exposure(number, classes, seen, [i for name in classes for i in items[name]]))
+        method.learn(trainer.exposure)
+        tallies.append(trainer.tally)
     return tallies
