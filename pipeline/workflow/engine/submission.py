@@ -68,7 +68,7 @@ def check_requests(requests: Mapping[str, Request]) -> None:
 
 
 def _refusal(words: tuple[str, ...], request: Request) -> str:
-    """A held job is submitted and cancelled. `--test-only` would also refuse while nodes are down."""
+    """A held job is submitted and cancelled. `--test-only` also refuses while nodes are down."""
     held = "--parsable", "--hold", "--job-name=cshapes-check", "--output=/dev/null", "--wrap=true"
     try:
         done = subprocess.run(
