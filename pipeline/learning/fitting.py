@@ -1,6 +1,5 @@
 """The training loop: one call of `Trainer.fit`, with its validation and its resume points."""
 
-import copy
 import logging
 import math
 from collections.abc import Sequence
@@ -120,7 +119,8 @@ class Fit:
             score = float(sum(sums)) / len(items)
         trainer.plot(f"validation/{self.phase}", score, trainer.steps)
         if score > self.best_score:
-            self.best_score, trainer.best = score, copy.deepcopy(trainer.weights())
+            self.best_score = score
+            trainer.best = {name: tensor.clone() for name, tensor in trainer.weights().items()}
 
     def _check_losses(self) -> None:
         mean = torch.stack(self._losses).mean().item()

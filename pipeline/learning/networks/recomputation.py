@@ -16,13 +16,15 @@ def recomputed_if_large(block: Callable[[Tensor], Tensor], features: Tensor) -> 
     The gradients are the same. `block` must hold no batch norm, which would count the batch twice.
     """
     size = features.numel() * features.element_size()
-    if features.is_cuda and features.requires_grad and TENSORS_AT_PEAK * size > gpu_memory():
+    if features.requires_grad and TENSORS_AT_PEAK * size > memory_limit(features.is_cuda):
         return checkpoint(block, features, use_reentrant=False, preserve_rng_state=False)
     return block(features)
 
 
 @torch.compiler.assume_constant_result
-def gpu_memory() -> float:
+def memory_limit(on_gpu: bool) -> float:
     """The bytes that this process may use."""
+    if not on_gpu:
+        return torch.inf
     whole = torch.cuda.get_device_properties().total_memory
     return whole * torch.cuda.get_per_process_memory_fraction()

@@ -102,6 +102,7 @@ class ResNet(Encoder):
             self.load_state_dict(weights)
         except (RuntimeError, SafetensorError):
             raise UserError(
-                f"{self.size.weights} does not hold the weights of a ResNet of width {self.size.width} "
-                f"with blocks {list(self.size.blocks)}. Name its timm model as encoder.architecture"
+                f"{self.size.weights} does not hold the weights of a ResNet of width "
+                f"{self.size.width} with blocks {list(self.size.blocks)}. "
+                "Name its timm model as encoder.architecture"
             ) from None
