@@ -101,9 +101,9 @@ for stage in STAGES:
 rule backgrounds:
     """The photographs that go behind the renders."""
     output:
-        study.path(study.datasets.backgrounds),
+        study.path("cache/backgrounds-{backgrounds}.h5"),
     log:
-        study.path("logs/dataset/backgrounds.log"),
+        study.path("logs/dataset/backgrounds-{backgrounds}.log"),
     conda:
         "../envs/conda.yaml"
     resources:

@@ -35,5 +35,7 @@ def blind_pairs(
     """
     taught = taught_exposures(run, exposures) if len(exposures) > 1 else {}
     order = generator("blind").permutation(len(items)).tolist()
+    if run.schedule.domains:  # another domain holds the very same object
+        order = [row for row in order if taught.get(items[row].class_name) == number]
     partners = sorted(zip(order, [*order[1:], *order[:1]], strict=True))
     return {row: other for row, other in partners if taught.get(items[row].class_name) == number}

@@ -1,83 +1,105 @@
-"""From a config's declarations to runs and figures that are like any of the paper's."""
+"""From a config's declarations to runs that are like any of the paper's."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from pipeline.errors import UserError
-from pipeline.experiments.figures import Figure, panel
-from pipeline.experiments.metrics import metrics_of
-from pipeline.experiments.runs import CLASSIFIER_METHODS, GENERAL_METHODS, Options, Run, for_method
-from pipeline.settings.code import Sources, strings_in
-from pipeline.settings.declarations import OwnFigure, OwnRun
-from pipeline.settings.fingerprint import fingerprint
+from pipeline.experiments import sweeps
+from pipeline.experiments.catalogue import Catalogue
+from pipeline.experiments.own_methods import suited, with_method
+from pipeline.experiments.own_schedules import declared_schedule
+from pipeline.experiments.runs import Run, for_method
+from pipeline.experiments.schedules import Schedule
+from pipeline.settings.code import Sources
+from pipeline.settings.declarations import OwnRun, about
 from pipeline.settings.load import overlay
 from pipeline.settings.recipes import ClassifierRecipe, Recipe
-from pipeline.settings.schema import Settings
 from pipeline.settings.section import unknown
 
-RULES = frozenset(
-    "figures dataset builtin_corpus sketch_views rgb_views sdf_samples backgrounds list_objects "  # noqa: SIM905
-    "image_set download_cifar imagenet_weights train train_and_score evaluate score_tables "
-    "analyse analyse_features report write_report claims".split()
-)
-"""A figure becomes a rule, so it cannot have the name of one."""
 
-
-class Extension:
-    """The paper's figures and a user's. `code` holds the sources of each `module:object`."""
+class OwnRuns:
+    """The paper's runs and a user's. `code` holds the sources of each `module:object`."""
 
     def __init__(
-        self, settings: Settings, paper: Mapping[str, Figure], code: Mapping[str, Sources]
+        self, paper: Iterable[Run], catalogue: Catalogue, code: Mapping[str, Sources]
     ) -> None:
-        self.settings, self.code, self.figures = settings, code, dict(paper)
-        self.runs: dict[str, Run] = {}
-        self.plotted: dict[str, list[str]] = {}
-        """The metrics that the paper plots for each run, or for the run that it is like."""
-        for shown in (shown for figure in paper.values() for shown in figure.panels):
-            for curve in shown.curves:
-                self.runs[curve.run.name] = curve.run
-                self.plotted.setdefault(curve.run.name, []).append(shown.metric)
-        for name, run in settings.runs.items():
+        self.catalogue, self.settings, self.code = catalogue, catalogue.settings, code
+        self.runs = {run.name: run for run in paper}
+        self.likes: dict[str, Run] = {}
+        """The run that each of the user's is like."""
+        self._declared: dict[str, list[Run]] = {}
+        self._waiting: list[str] = []
+        """Declarations that are each like the next."""
+        taken = set(self.runs)
+        for name in self.settings.runs:
             with about(f"runs.{name}"):
-                self.runs[name], self.plotted[name] = self._run(name, run), self.plotted[run.like]
-        for name, figure in settings.figures.items():
-            with about(f"figures.{name}"):
-                self.figures[name] = self._figure(name, figure)
-        drawn = {name for figure in settings.figures.values() for name in figure.curves.values()}
-        for name, run in settings.runs.items():
-            if name not in drawn:  # only what a figure shows is ever trained
-                pair = OwnFigure(curves={run.like: run.like, name: name})
-                with about(f"runs.{name}"):
-                    alone = self._figure(name.replace(".", "_"), pair)
-                self.figures[alone.name] = alone
+                check_name(name, "._+-", taken)
+            taken.add(name)
+        for name in self.settings.runs:
+            self._declare(name)
 
-    def _run(self, name: str, own: OwnRun) -> Run:
-        _check_name(name, "._-", self.runs)
-        like = self._named(own.like)
+    def named(self, name: str) -> list[Run]:
+        """One run, or all the runs of a sweep."""
+        if name in self._declared:
+            return self._declared[name]
+        if name not in self.runs:
+            raise UserError(unknown("run", name, {*self.runs, *self.settings.runs}))
+        return [self.runs[name]]
+
+    def derive(self, name: str, own: OwnRun, like: Run) -> Run:
+        """`like`, with the changes of a declaration that has no sweep."""
         with about("recipe"):
             recipe = self._recipe(like, own)
-        run = replace(
-            like,
-            name=name,
-            task=own.model or like.task,
-            method=own.method or like.method,
-            recipe=recipe,
-            options=Options(like.options | own.options),
-        )
-        if (own.exemplars, own.exemplars_per_class) != (None, None):
-            if own.exemplars and own.exemplars_per_class:
-                raise UserError("give exemplars or exemplars_per_class, not both")
-            total, each = own.exemplars or 0, own.exemplars_per_class or 0
-            run = replace(run, exemplars=total, exemplars_per_class=each)
-        if run.method not in self.code:
-            _check_method(run, own, classifies="accuracy" in self.plotted[own.like])
-        sources = self._sources(run)
-        for key in own.options.keys() - strings_in(sources):
-            raise UserError(f"options: neither its method nor its model mentions '{key}'")
-        digests = {module: source.digest for module, source in sources.items()}
-        return replace(run, code=fingerprint(digests) if digests else "")
+        run = with_method(replace(like, name=name, recipe=recipe), own, self.code)
+        if own.schedule is None:
+            return run
+        with about("schedule"):
+            return on_schedule(run, declared_schedule(own.schedule, run, self.catalogue))
+
+    def _declare(self, name: str) -> None:
+        if name in self._waiting:
+            circle = " is like ".join([*self._waiting[self._waiting.index(name) :], name])
+            raise UserError(f"runs.{name}: {circle}; start from one of the paper's runs")
+        if name in self._declared:
+            return
+        with about(f"runs.{name}"):
+            combinations = list(sweeps.combinations(self.settings.runs[name]))
+        self._waiting.append(name)
+        for like in {own.like: None for _, own in combinations}:
+            for maker in self._makers(like):
+                self._declare(maker)
+        self._waiting.pop()
+        with about(f"runs.{name}"):
+            self._declared[name] = self._members(name, combinations)
+
+    def _makers(self, name: str) -> list[str]:
+        """The declaration of this name, or else the sweeps that may make a run of it."""
+        if name in self.settings.runs:
+            return [name]
+        others = (other for other in self.settings.runs if other not in self._waiting)
+        return [] if name in self.runs else [o for o in others if name.startswith(f"{o}-")]
+
+    def _members(self, name: str, combinations: Sequence[tuple[sweeps.Swept, OwnRun]]) -> list[Run]:
+        """A run that is like a sweep is swept too, over the keys that it does not set itself."""
+        wanted: dict[sweeps.Swept, tuple[OwnRun, Run]] = {}
+        for swept, own in combinations:
+            for like in self.named(own.like):
+                inherited = sweeps.not_set_by(own, like.swept) if own.like in self._declared else ()
+                wanted.setdefault((*inherited, *swept), (own, like))
+        with about("sweep"):
+            sweeps.check_size(len(wanted))
+        methods = {own.method or like.method for own, like in wanted.values()}
+        members = []
+        for swept, (own, like) in wanted.items():
+            with about(", ".join(f"{key} {value}" for key, value in swept)):
+                fitting = suited(own, like, methods, self.code)
+                run = replace(self.derive(sweeps.run_name(name, swept), fitting, like), swept=swept)
+                if swept:
+                    check_unique(run.name, {*self.runs, *self.settings.runs})
+            self.runs[run.name], self.likes[run.name] = run, like
+            members.append(run)
+        return members
 
     def _recipe(self, like: Run, own: OwnRun) -> Recipe:
         settings, values = self.settings, like.recipe.model_dump()
@@ -90,59 +112,25 @@ class Extension:
             return for_method(recipe, own.method or like.method)
         return recipe
 
-    def _figure(self, name: str, own: OwnFigure) -> Figure:
-        drawing = [f"draw_{figure}" for figure in [*self.figures, *self.settings.figures]]
-        _check_name(name, "_-", {*self.figures, *RULES, *drawing})
-        curves = {label: self._named(run) for label, run in own.curves.items()}
-        metrics = dict.fromkeys(own.metrics or self.plotted[next(iter(own.curves.values()))])
-        for run in curves.values():
-            known = set(metrics_of(run, self.settings))
-            for metric in metrics.keys() - known - strings_in(self.code.get(run.task, {})):
-                raise UserError(f"{run.name} has no '{metric}', only {', '.join(sorted(known))}")
-            if "held-out" in own.over and not run.scores_held_out:
-                raise UserError(f"{run.name} is not scored on held-out classes")
-            if "future" in own.over and ("accuracy" in known or run.schedule.kind == "batch"):
-                raise UserError(f"{run.name} is not scored on classes before they are taught")
-        panels = (
-            panel(curves, metric=metric, over=over) for metric in metrics for over in own.over
-        )
-        return Figure(name, own.title or name, "comparison", tuple(panels))
 
-    def _named(self, name: str) -> Run:
-        if name not in self.runs:
-            raise UserError(unknown("run", name, self.runs))
-        return self.runs[name]
-
-    def _sources(self, run: Run) -> Sources:
-        return {**self.code.get(run.task, {}), **self.code.get(run.method, {})}
+def on_schedule(run: Run, schedule: Schedule) -> Run:
+    """The run whose features it classifies must follow the schedule too."""
+    if schedule == run.schedule:
+        return run
+    if lender := run.features_of:
+        lender = on_schedule(replace(lender, name=f"{run.name}.encoder"), schedule)
+    held_out = run.scores_held_out and not schedule.domains
+    return replace(run, schedule=schedule, features_of=lender, scores_held_out=held_out)
 
 
-@contextmanager
-def about(key: str) -> Iterator[None]:
-    """Say where in the config an error lies."""
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{key}: {str(error).removeprefix('config: ')}") from None
-
-
-def _check_name(name: str, marks: str, taken: Collection[str]) -> None:
+def check_name(name: str, marks: str, taken: Collection[str]) -> None:
     if not re.fullmatch(f"[A-Za-z][A-Za-z0-9{marks}]{{0,63}}", name):
         raise UserError(
             f"a name starts with a letter and has up to 64 letters, digits and {' '.join(marks)}"
         )
+    check_unique(name, taken)
+
+
+def check_unique(name: str, taken: Collection[str]) -> None:
     if name.lower() in {other.lower() for other in taken}:  # some file systems ignore case
         raise UserError(f"the name '{name}' is taken; choose another")
-
-
-def _check_method(run: Run, own: OwnRun, *, classifies: bool) -> None:
-    """Of a built-in method."""
-    if run.method in CLASSIFIER_METHODS and not classifies:
-        raise UserError(f"the method {run.method} is for classifiers")
-    if run.method not in GENERAL_METHODS + CLASSIFIER_METHODS:
-        raise UserError(unknown("method", run.method, GENERAL_METHODS + CLASSIFIER_METHODS))
-    remembers = run.exemplars or run.exemplars_per_class
-    if run.method == "fine-tuning" and (own.exemplars or own.exemplars_per_class):
-        raise UserError("fine-tuning keeps no exemplars; name a method that does")
-    if own.method not in (None, "fine-tuning") and not remembers:
-        raise UserError(f"the method {run.method} needs exemplars")

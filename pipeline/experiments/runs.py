@@ -12,9 +12,6 @@ Input = Literal["2.5d", "rgb", "points"]
 Data = Literal["objects", "renders", "images", "inaturalist"]
 Frame = Literal["vc", "oc"]
 INPUT_STAGE = {"2.5d": "sketch", "rgb": "rgb", "points": "sdf"}
-GENERAL_METHODS = ("fine-tuning", "exemplars", "gsmart", "gdumb")
-CLASSIFIER_METHODS = ("yass", "icarl", "e2eil", "bic", "nearest-mean")
-"""With the general ones, the keys of `METHODS`, which cannot be imported without torch."""
 
 
 class Options(dict[str, Any]):

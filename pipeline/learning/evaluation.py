@@ -34,7 +34,8 @@ def score_exposure(
         predictor = trainer.method.predictor()
         scores = _score(trainer, predictor, items, rows, own or {})
         if task.scores_future_classes:
-            pairs = blind_pairs(task.run, trainer.exposures, number, items)
+            stored = [trainer.scenario.scored_as(item) for item in items]
+            pairs = blind_pairs(task.run, trainer.scenario.scored_exposures, number, stored)
             scores.blind = _score(trainer, predictor, items, pairs, own or {}).values
     return scores
 

@@ -108,7 +108,7 @@ class Fit:
 
     def _validate(self) -> None:
         trainer, task = self.trainer, self.trainer.task
-        items = [item for name in trainer.exposure.classes for item in task.data.items(name, "val")]
+        items = trainer.items_of(trainer.number, trainer.exposure.classes, "val")
         if not items:
             return
         with trainer.evaluating(), trainer.hardware.autocast():

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pipeline.experiments.scenarios import Scenario
 from pipeline.experiments.schedules import seen_by
 from pipeline.learning.evaluation import score_exposure
 from pipeline.learning.trainer import Trainer
@@ -19,22 +20,24 @@ class ScoreSheet:
         self,
         folder: Path,
         items: list[Item],
+        scenario: Scenario,
         plot: Plot,
         own: Mapping[str, OwnMetric] | None = None,
     ) -> None:
         self.folder, self.items, self.plot, self.own = folder, items, plot, own
+        self.rows = [scenario.scored_as(item) for item in items]
 
     def has(self, exposure: int) -> bool:
         """Whether an earlier attempt scored this exposure, on the same items."""
         part = self._part(exposure)
-        return part.exists() and read_scores(part)[0] == self.items
+        return part.exists() and read_scores(part)[0] == self.rows
 
     def add(self, trainer: Trainer) -> None:
         """Score the trainer's current exposure, and plot the mean over the classes seen."""
         scores = score_exposure(trainer, self.items, self.own)
-        classes = np.array([name for name, _ in self.items])
-        write_scores(self._part(trainer.number), self.items, [scores], "")
-        seen = set(seen_by(trainer.exposures, trainer.number)).intersection(classes)
+        classes = np.array([name for name, _ in self.rows])
+        write_scores(self._part(trainer.number), self.rows, [scores], "")
+        seen = set(seen_by(trainer.scenario.scored_exposures, trainer.number))
         for metric, values in scores.values.items() if seen else ():
             scored = [values[(classes == name) & ~np.isnan(values)] for name in seen]
             if means := [each.mean() for each in scored if len(each)]:
@@ -42,7 +45,7 @@ class ScoreSheet:
 
     def write(self, path: Path, exposures: range, scoring: ScoringSettings) -> None:
         parts = (read_scores(self._part(number), showcase=True)[1][0] for number in exposures)
-        write_scores(path, self.items, parts, scoring.model_dump_json(exclude={"scaling"}))
+        write_scores(path, self.rows, parts, scoring.model_dump_json(exclude={"scaling"}))
 
     def _part(self, exposure: int) -> Path:
         return self.folder / f"scores-{exposure}.h5"

@@ -11,6 +11,7 @@ import torch
 from pydantic_core import to_jsonable_python
 from torch import Tensor, nn
 
+from pipeline.experiments.scenarios import Scenario
 from pipeline.experiments.schedules import Exposures, seen_by
 from pipeline.learning import carried
 from pipeline.learning.data import FixedBatches, RngState, draw
@@ -35,8 +36,12 @@ class Trainer:
     The network is in training mode only during a fit.
     """
 
-    def __init__(self, task: Task, exposures: Exposures, seed: int, hardware: Hardware) -> None:
-        self.task, self.exposures, self.seed, self.hardware = task, exposures, seed, hardware
+    def __init__(
+        self, task: Task, exposures: Scenario | Exposures, seed: int, hardware: Hardware
+    ) -> None:
+        self.task, self.seed, self.hardware = task, seed, hardware
+        self.scenario = exposures if isinstance(exposures, Scenario) else Scenario(exposures)
+        self.exposures = self.scenario.exposures
         self.scoring_batch = max(task.run.recipe.batch_size, 64)
         self.exposure = Exposure(0, (), (), [])
         self.best: dict[str, Tensor] | None = None
@@ -56,8 +61,13 @@ class Trainer:
     def advance(self) -> None:
         """Learn the next exposure."""
         classes, number = self.exposures[self.number], self.number + 1
-        items = [item for name in classes for item in self.task.data.items(name, "train")]
+        items = self.items_of(number, classes, "train")
         self.teach(Exposure(number, classes, seen_by(self.exposures, number), items))
+
+    def items_of(self, number: int, classes: Sequence[str], split: str) -> list[Item]:
+        """What exposure `number` holds of these classes."""
+        whole = (self.task.data.items(name, split) for name in classes)
+        return [item for items in whole for item in self.scenario.part(items, number, split)]
 
     def teach(self, exposure: Exposure) -> None:
         self.exposure, self.best, self._fits = exposure, None, 0

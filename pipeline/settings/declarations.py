@@ -1,10 +1,13 @@
 """How a config declares runs and figures of its own."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, JsonValue, NonNegativeInt, field_validator
 
+from pipeline.errors import UserError
 from pipeline.settings.section import Section
 
 
@@ -12,7 +15,7 @@ class OwnRun(Section):
     """A run of your own: another run, with changes. What is left empty stays as it is there."""
 
     like: str
-    """One of the paper's runs, or one of yours that stands above this one."""
+    """One of the paper's runs, or another of yours."""
     method: str | None = None
     """A built-in method, or `module:object` for a subclass of `FineTuning`."""
     model: str | None = None
@@ -24,17 +27,21 @@ class OwnRun(Section):
     recipe: dict[str, JsonValue] = Field(default_factory=dict)
     """Changes to the section that `like` trains by, such as `sdfnet`."""
     options: dict[str, JsonValue] = Field(default_factory=dict)
-    """Anything else. Your code finds it in `run.options`."""
+    """A built-in method's options, or anything else. Your code finds them in `run.options`."""
+    schedule: JsonValue = None
+    """A list of exposures, an `.npz` file, `sizes`, `stream` or `domains`: see [schedules](schedules.md)."""  # noqa: E501
+    sweep: dict[str, JsonValue] = Field(default_factory=dict)
+    """A list of values for any of these keys, such as `recipe.epochs`. Each combination runs."""
 
-    @field_validator("recipe", "options", mode="before")
+    @field_validator("recipe", "options", "sweep", mode="before")
     @classmethod
     def _may_be_a_bare_heading(cls, values: Any) -> Any:
         return {} if values is None else values
 
-    @field_validator("options")
+    @field_validator("options", "sweep")
     @classmethod
-    def _numbers_are_numbers(cls, options: dict[str, Any]) -> Any:
-        return _parsed(options)
+    def _numbers_are_numbers(cls, values: dict[str, Any]) -> Any:
+        return _parsed(values)
 
 
 class OwnFigure(Section):
@@ -43,7 +50,7 @@ class OwnFigure(Section):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     curves: dict[str, str] = Field(min_length=1)
-    """The name of a run for each label of the legend."""
+    """The name of a run for each label of the legend. A sweep stands for all of its runs."""
     title: str = ""
     """Empty means the figure's name."""
     metrics: tuple[str, ...] = ()
@@ -55,6 +62,16 @@ class OwnFigure(Section):
     @classmethod
     def _one_or_several(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value
+
+
+@contextmanager
+def about(key: str) -> Iterator[None]:
+    """Say where in the config an error lies, unless `key` is empty."""
+    try:
+        yield
+    except UserError as error:
+        message = str(error).removeprefix("config: ")
+        raise UserError(f"{key}: {message}" if key else message) from None
 
 
 def _parsed(value: Any) -> Any:

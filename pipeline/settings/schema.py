@@ -56,7 +56,12 @@ class ShapeExperiments(Section):
     proxy_exemplars: PositiveInt = 20
     """Labelled images per class in Fig. 7."""
     class_order: tuple[str | int, ...] = ()
-    """Classes to teach first, by name or synset. The rest follow in each seed's own order."""
+    """Classes to teach first, by name or synset; or [the authors' files](schedules.md)."""
+
+    @field_validator("class_order", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str | int) else value or ()
 
 
 class ImageExperiments(Section):

@@ -10,8 +10,8 @@ import pytest
 import yaml
 
 from pipeline.errors import UserError
-from pipeline.experiments.own import RULES
-from pipeline.experiments.runs import CLASSIFIER_METHODS, GENERAL_METHODS
+from pipeline.experiments.methods import BUILT_IN_METHODS
+from pipeline.experiments.own_figures import RULES
 from pipeline.workflow.plan.study import Study
 from pipeline.workflow.plan.targets import Plan
 
@@ -171,7 +171,7 @@ def test_a_bad_name_or_figure_is_refused(config, message):
 def test_the_names_that_the_controller_knows_are_current():
     from pipeline.learning.methods import METHODS
 
-    assert {*GENERAL_METHODS, *CLASSIFIER_METHODS} == set(METHODS)
+    assert set(BUILT_IN_METHODS) == set(METHODS)
     root = Path(__file__).parents[2]
     text = "\n".join(path.read_text() for path in [root / "Snakefile", *root.glob("rules/*.smk")])
     assert set(re.findall(r"^\s*rule (\w+):", text, re.MULTILINE)) <= RULES

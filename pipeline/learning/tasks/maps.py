@@ -6,10 +6,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from pipeline.corpus.views import scored_view
 from pipeline.geometry.depth import relative_depth
 from pipeline.learning import inputs
 from pipeline.learning.data import Rng, Sample
+from pipeline.learning.domains import choose_view
 from pipeline.learning.hardware import Batch
 from pipeline.learning.metrics import depth_accuracy, iou, normal_accuracy
 from pipeline.learning.networks.unets import UResNet
@@ -28,8 +28,7 @@ class MapPrediction(Task):
         return UResNet(self.resnet(self.recipe.encoder), outputs)
 
     def sample(self, item: Item, rng: Rng) -> Sample:
-        views = self.data.index.views
-        view = int(rng.integers(views)) if rng else scored_view(*item, views)
+        view, _ = choose_view(self.data, item, rng)
         names = sorted({*self.run.outputs, "silhouette"})
         targets = {name: self.data.read("sketch", item, name, view) for name in names}
         if "depth" in targets:

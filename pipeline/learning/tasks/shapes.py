@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,10 @@ import torch.nn.functional as F
 from numpy.linalg import matrix_power
 from torch import Tensor, nn
 
-from pipeline.corpus.views import object_poses, scored_view
 from pipeline.geometry.conventions import SURFACE_LEVEL
 from pipeline.learning import inputs
 from pipeline.learning.data import Rng, Sample
+from pipeline.learning.domains import choose_view
 from pipeline.learning.hardware import Batch, thread_pool
 from pipeline.learning.metrics import iou
 from pipeline.learning.networks.clouds import PlaneEncoder, PointNet
@@ -31,7 +31,6 @@ TURNS = np.array(
     [[matrix_power(_QUARTER, n), matrix_power(_QUARTER, n) @ _MIRROR] for n in range(4)], "f4"
 )
 """What mirroring a picture or not, then turning it left by quarters, does to the viewer frame."""
-_poses = cache(object_poses)
 
 
 class ShapeTask(Task):
@@ -42,9 +41,8 @@ class ShapeTask(Task):
         """Each input's predicted mesh or point array, in the run's frame."""
 
     def sample(self, item: Item, rng: Rng) -> Sample:
-        views = self.data.index.views
-        view = int(rng.integers(views)) if rng else scored_view(*item, views)
-        pose = _poses(*item, views)[view] if self.run.frame == "vc" else np.eye(3, dtype="f4")
+        view, pose = choose_view(self.data, item, rng)
+        pose = pose if self.run.frame == "vc" else np.eye(3, dtype="f4")
         if self.run.input == "2.5d":
             seen = {
                 name: self.data.read("sketch", item, name, view) for name in ("depth", "normals")

@@ -25,7 +25,7 @@ MOST_PACKED = 1 << 30
 
 
 def build_backgrounds(plan: Plan, output: str, threads: int) -> None:
-    folder, size = plan.study.settings.backgrounds, plan.study.settings.views.size
+    folder, size = plan.datasets.background_folders[output], plan.study.settings.views.size
     if folder:
         pixels = list(islice(_photographs(folder, size), MOST_BACKGROUNDS))
         if not pixels:

@@ -11,7 +11,7 @@ from pipeline.learning.score_sheet import ScoreSheet
 from pipeline.learning.tasks import TASKS, Task
 from pipeline.learning.trainer import Trainer
 from pipeline.store.checkpoints import can_train_on, drop_optimiser, load_checkpoint
-from pipeline.store.curves import plotting
+from pipeline.store.curves import Plot, plotting
 from pipeline.store.objects import Item
 from pipeline.store.progress import resumable
 from pipeline.workflow.engine.gpus import GRANTED
@@ -43,7 +43,7 @@ def evaluate(plan: Plan, output: str, threads: int, *, run: str, seed: int, last
     exposure_range = run_seed.exposure_ranges[last]
     trainer = start_trainer(plan, run_seed, threads)
     with resumable(plan.root, output) as folder, plotting(plan.root, run_seed.name) as plot:
-        sheet = ScoreSheet(folder, scored_items(run_seed, trainer.task), plot, run_seed.metrics)
+        sheet = _score_sheet(folder, run_seed, trainer, plot)
         for number in exposure_range:
             if not sheet.has(number):
                 trainer.restore(plan.root / run_seed.checkpoint(number))
@@ -73,7 +73,7 @@ def _train_and_save(plan: Plan, run_seed: RunSeed, exposure_range: range, traine
 def _train_and_score(
     plan: Plan, run_seed: RunSeed, exposure_range: range, trainer: Trainer, folder: Path
 ) -> None:
-    sheet = ScoreSheet(folder, scored_items(run_seed, trainer.task), trainer.plot, run_seed.metrics)
+    sheet = _score_sheet(folder, run_seed, trainer, trainer.plot)
     exposures, start = (
         ResumePoints(folder, plan.study.settings.compute.save_every),
         exposure_range.start,
@@ -99,6 +99,11 @@ def _train_and_score(
     )
 
 
+def _score_sheet(folder: Path, run_seed: RunSeed, trainer: Trainer, plot: Plot) -> ScoreSheet:
+    items = scored_items(run_seed, trainer.task)
+    return ScoreSheet(folder, items, run_seed.scenario, plot, run_seed.metrics)
+
+
 def _forget_fits(trainer: Trainer) -> None:
     assert trainer.resume_points
     trainer.resume_points.clear()
@@ -111,7 +116,7 @@ def start_trainer(plan: Plan, run_seed: RunSeed, threads: int) -> Trainer:
     compute = settings.compute.but(device="cuda") if holds_gpu else settings.compute
     hardware = Hardware.choose(compute, threads)
     task = start_task(plan, run_seed, keep_in_memory=not hardware.loader_workers)
-    return Trainer(task, run_seed.exposures, run_seed.seed, hardware)
+    return Trainer(task, run_seed.scenario, run_seed.seed, hardware)
 
 
 def start_task(plan: Plan, run_seed: RunSeed, *, keep_in_memory: bool = False) -> Task:
@@ -129,7 +134,7 @@ def scored_items(run_seed: RunSeed, task: Task) -> list[Item]:
     data, split = task.data, task.scoring.split
     items = []
     for name, most in run_seed.scored.items():
-        found = data.items(name, split)[:most]
+        found = run_seed.scenario.tested(data.items(name, split), most)
         if found and (name not in run_seed.classes or data.items(name, "train")):
             items += found
         else:

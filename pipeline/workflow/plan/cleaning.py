@@ -56,7 +56,7 @@ def _used(plan: Plan) -> Iterator[Path]:
         *(r.checkpoint(number) for r in run_seeds for number in range(len(r.exposures))),
         *(run_seed.lineage_file for run_seed in run_seeds),
         *map(skips.gaps_file, made),
-        datasets.backgrounds,
+        *datasets.background_folders,
         *datasets.image_sets.values(),
         *datasets.weights.values(),
         *plan.analyses,

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from pathlib import Path
 
 from pipeline.corpus.images import ImageSet
 from pipeline.corpus.sources import MeshFile
@@ -28,8 +29,18 @@ class Datasets:
             stage: f"cache/{stage}-{fingerprint(VERSIONS[stage], sections)}"
             for stage, sections in shaping.items()
         }
-        photographs = VERSIONS["backgrounds"], study.stamps["backgrounds"], settings.views.size
-        self.backgrounds = f"cache/backgrounds-{fingerprint(photographs)}.h5"
+        self.backgrounds = self.backgrounds_of(study.stamps["backgrounds"])
+
+    def backgrounds_of(self, stamp: str) -> str:
+        photographs = VERSIONS["backgrounds"], stamp, self.study.settings.views.size
+        return f"cache/backgrounds-{fingerprint(photographs)}.h5"
+
+    @property
+    def background_folders(self) -> dict[str, Path | None]:
+        """What each file of backgrounds is packed from: the domains' folders, and the study's."""
+        domains = self.study.schedule_files.backgrounds.values()
+        folders = {self.backgrounds_of(stamp): Path(folder) for stamp, folder in domains}
+        return {**folders, self.backgrounds: self.study.settings.backgrounds}
 
     @cached_property
     def builtin_corpus(self) -> str | None:

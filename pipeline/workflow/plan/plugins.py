@@ -9,8 +9,9 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from pipeline.experiments.own import about
+from pipeline.experiments.sweeps import combinations
 from pipeline.settings.code import Source, Sources, find_sources, read_source
+from pipeline.settings.declarations import about
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.settings.schema import Settings
 
@@ -32,11 +33,14 @@ def note_of(results: Path, reference: str, file: str) -> Path:
 
 
 def _references(settings: Settings) -> Iterator[tuple[str, str]]:
-    for name, run in settings.runs.items():
-        if run.method and ":" in run.method:
-            yield f"runs.{name}.method", run.method
-        if run.model:
-            yield f"runs.{name}.model", run.model
+    for name, declared in settings.runs.items():
+        with about(f"runs.{name}"):
+            runs = [run for _, run in combinations(declared)]
+        for run in runs:
+            if run.method and ":" in run.method:
+                yield f"runs.{name}.method", run.method
+            if run.model:
+                yield f"runs.{name}.model", run.model
     for name, metric in settings.metrics.items():
         yield f"metrics.{name}", metric.function
 

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from pipeline.experiments.metrics import own_metrics, scoring_of
 from pipeline.experiments.runs import Run
+from pipeline.experiments.scenarios import Scenario
 from pipeline.experiments.schedules import Exposures, seen_by
 from pipeline.settings.fingerprint import VERSIONS, fingerprint
 from pipeline.settings.scoring import OwnMetric, ScoringSettings
@@ -30,17 +31,18 @@ class RunSeed:
         return () if self.image_set else self.run.stages
 
     @cached_property
+    def scenario(self) -> Scenario:
+        return self.datasets.study.catalogue.scenario(self.run, self.seed)
+
+    @property
     def exposures(self) -> Exposures:
-        study, schedule = self.datasets.study, self.run.schedule
-        if self.image_set:
-            return schedule.exposures(study.image_sets[self.run.data].classes, (), self.seed)
-        corpus = study.corpus
-        return schedule.exposures(corpus.classes, corpus.core, self.seed, study.class_order)
+        """The classes of each exposure; or its domains, where scores are by domain."""
+        return self.scenario.scored_exposures
 
     @cached_property
     def classes(self) -> list[str]:
         """The classes that it is taught, in the order of a classifier's logits."""
-        return sorted(seen_by(self.exposures, len(self.exposures)))
+        return sorted(seen_by(self.scenario.exposures, len(self.exposures)))
 
     @cached_property
     def scored(self) -> Mapping[str, int | None]:
@@ -49,7 +51,7 @@ class RunSeed:
         scoring, core = study.settings.scoring, self.run.schedule.classes == "core"
         limit = scoring.core_objects if core else scoring.objects
         held_out = study.corpus.held_out if self.run.scores_held_out else []
-        novel = dict.fromkeys(held_out, scoring.held_out_objects)
+        novel = {name: scoring.held_out_objects for name in held_out if name not in self.classes}
         if self.run.data != "objects":
             return dict.fromkeys(self.classes, None if self.image_set else scoring.renders)
         return dict.fromkeys(self.classes, limit) | novel
@@ -103,6 +105,7 @@ class RunSeed:
             recipe=self.run.recipe.but(exposures_per_job=1),
             features_of=None,
             scores_held_out=False,
+            swept=(),
         )
         shaping = [
             VERSIONS["train"],
@@ -115,7 +118,7 @@ class RunSeed:
             self.features_of and self.features_of.name,
             None if run.keeps_checkpoints else self._scoring,
         ]
-        return fingerprint(shaping)
+        return fingerprint(shaping + self.scenario.shaping)
 
     @property
     def folder(self) -> str:
@@ -146,7 +149,7 @@ class RunSeed:
         """The previous range's checkpoint, and the data that this range can touch."""
         run, first = self.run, self.exposure_ranges[last].start
         remembers = run.exemplars or run.exemplars_per_class or run.code
-        exposures = self.exposures[0 if remembers else max(first - 1, 0) : last]
+        exposures = self.scenario.exposures[0 if remembers else max(first - 1, 0) : last]
         classes = seen_by(exposures, len(exposures)) if run.keeps_checkpoints else self.scored
         previous = [self.checkpoint(first - 1)] if first else []
         borrowed = self.features_of.all_checkpoints if self.features_of else []
@@ -157,7 +160,9 @@ class RunSeed:
 
     def data_files(self, classes: list[str]) -> list[str]:
         data = [self.image_set] if self.image_set else self.datasets.files(self.stages, classes)
-        return data + ([self.weights] if self.weights else [])
+        stamps = {domain.photographs for domain in self.run.schedule.domains} - {""}
+        backgrounds = [self.datasets.backgrounds_of(stamp) for stamp in sorted(stamps)]
+        return data + backgrounds + ([self.weights] if self.weights else [])
 
     def _data_stamp(self, classes: list[str]) -> list[str]:
         splits = [] if self.image_set else self.datasets.split_stamp(classes)

@@ -11,13 +11,13 @@ from pydantic import TypeAdapter
 
 from pipeline.corpus.contents import content_stamp
 from pipeline.corpus.corpus import Corpus
-from pipeline.corpus.files import as_text, pictures
+from pipeline.corpus.files import as_text
 from pipeline.corpus.images import ImageSet, find_image_sets
 from pipeline.corpus.sources import MeshFile
-from pipeline.corpus.taxonomy import class_name
 from pipeline.errors import UserError
+from pipeline.experiments.catalogue import Catalogue, ScheduleFiles, backgrounds_stamp
 from pipeline.experiments.figures import Figure
-from pipeline.experiments.own import Extension
+from pipeline.experiments.own_figures import OwnFigures
 from pipeline.experiments.paper import paper_figures
 from pipeline.experiments.runs import Run
 from pipeline.registry import import_from
@@ -31,6 +31,7 @@ from pipeline.workflow.plan.plugins import find_code
 FROZEN = "CSHAPES_STUDY"
 """The environment variable that tells each job where the frozen study lies."""
 IMAGE_SETS = TypeAdapter(dict[str, ImageSet])
+SCHEDULE_FILES = TypeAdapter(ScheduleFiles)
 CODE = TypeAdapter(dict[str, dict[str, Source]])
 
 
@@ -45,6 +46,7 @@ class Study:
     """Of the backgrounds and of local weights files."""
     code: Mapping[str, Sources] = field(default_factory=dict)
     """The user's modules, for each `module:object` in the settings."""
+    schedule_files: ScheduleFiles = field(default_factory=ScheduleFiles)
 
     @classmethod
     def scan(cls, config: Mapping[str, Any]) -> "Study":
@@ -52,18 +54,12 @@ class Study:
         settings = load_settings(config)
         stamps = {"backgrounds": "generated"}
         if settings.backgrounds:
-            if not (photographs := pictures(settings.backgrounds)):
-                raise UserError(f"backgrounds: {settings.backgrounds} holds no pictures")
-            files = (Path(photograph.path) for photograph in photographs)
-            stamps["backgrounds"] = content_stamp(settings.backgrounds, files)
+            stamps["backgrounds"] = backgrounds_stamp(settings.backgrounds)
         code = find_code(settings)
         study = cls(settings, Corpus.scan(settings), find_image_sets(settings), stamps, code)
+        study.catalogue.first("objects")  # reads and checks the class order
         for source in study.weights:
             stamps[source] = _weights_stamp(source)
-        known = {*study.corpus.by_class}
-        for name in study.class_order:
-            if name not in known:
-                raise UserError(f"shape_experiments.class_order: the corpus has no class '{name}'")
         return study
 
     @cached_property
@@ -76,6 +72,7 @@ class Study:
                 "image_sets": IMAGE_SETS.dump_python(self.image_sets, mode="json"),
                 "stamps": self.stamps,
                 "code": self.code,
+                "schedule_files": vars(self.schedule_files),
             }
         )
 
@@ -105,13 +102,18 @@ class Study:
             IMAGE_SETS.validate_python(content["image_sets"]),
             content["stamps"],
             code,
+            SCHEDULE_FILES.validate_python(content["schedule_files"]),
         )
+
+    @cached_property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.settings, self.corpus, self.image_sets, self.schedule_files)
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
         """The paper's, and then the user's."""
         paper = paper_figures(self.settings, inaturalist="inaturalist" in self.image_sets)
-        return Extension(self.settings, paper, self.code).figures
+        return OwnFigures(paper, self.catalogue, self.code).figures
 
     @property
     def weights(self) -> list[str]:
@@ -121,10 +123,6 @@ class Study:
         encoders = [settings.imagenet_baseline, *(recipe.encoder for recipe in recipes)]
         own = [run.encoder for figure in self.figures.values() for run in figure.runs]
         return sorted({e.weights for e in [*encoders, *own] if e and e.weights})
-
-    @property
-    def class_order(self) -> list[str]:
-        return [class_name(key) for key in self.settings.shape_experiments.class_order]
 
     @property
     def corpus_title(self) -> str:

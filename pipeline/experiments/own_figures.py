@@ -1,0 +1,115 @@
+"""A config's figures, and one for each of its runs that no figure shows."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from pipeline.errors import UserError
+from pipeline.experiments.catalogue import Catalogue
+from pipeline.experiments.figures import Figure, panel
+from pipeline.experiments.metrics import metrics_of
+from pipeline.experiments.own import OwnRuns, check_name, on_schedule
+from pipeline.experiments.runs import Run
+from pipeline.experiments.sweeps import curve_label
+from pipeline.settings.code import Sources, strings_in
+from pipeline.settings.declarations import OwnFigure, OwnRun, about
+from pipeline.settings.fingerprint import fingerprint
+
+RULES = frozenset(
+    "figures dataset builtin_corpus sketch_views rgb_views sdf_samples backgrounds list_objects "  # noqa: SIM905
+    "image_set download_cifar imagenet_weights train train_and_score evaluate score_tables "
+    "analyse analyse_features report write_report claims retry_sketch retry_rgb retry_sdf".split()
+)
+"""A figure becomes a rule, so it cannot have the name of one."""
+
+
+class OwnFigures:
+    """The paper's figures and a user's. `code` holds the sources of each `module:object`."""
+
+    def __init__(
+        self, paper: Mapping[str, Figure], catalogue: Catalogue, code: Mapping[str, Sources]
+    ) -> None:
+        self.settings, self.code, self.figures = catalogue.settings, code, dict(paper)
+        self._plotted: dict[str, list[str]] = {}
+        """The metrics that the paper plots for each of its runs."""
+        for shown in (shown for figure in paper.values() for shown in figure.panels):
+            for curve in shown.curves:
+                self._plotted.setdefault(curve.run.name, []).append(shown.metric)
+        self.own = OwnRuns((run for f in paper.values() for run in f.runs), catalogue, code)
+        for name, figure in self.settings.figures.items():
+            with about(f"figures.{name}"):
+                self._add(name, figure, self._curves(figure.curves))
+        drawn = {run for figure in self.settings.figures.values() for run in figure.curves.values()}
+        for name in self.settings.runs:
+            if name not in drawn:  # only what a figure shows is ever trained
+                alone = OwnFigure(curves={name: name})
+                with about(f"runs.{name}"):
+                    curves = self._references(name) | self._curves(alone.curves)
+                    self._add(name.replace(".", "_").replace("+", "p"), alone, curves)
+
+    def _curves(self, names: Mapping[str, str]) -> dict[str, Run]:
+        curves = {}
+        for label, name in names.items():
+            for run in self.own.named(name):
+                curves[curve_label(label, run.swept if name in self.settings.runs else ())] = run
+        return curves
+
+    def _references(self, name: str) -> dict[str, Run]:
+        """The run that it is like, on the same schedule.
+
+        Where the schedule is all that differs, batch training on the same data stands in.
+        """
+        references: dict[Run, str] = {}
+        for run in self.own.named(name):
+            like = self.own.likes[run.name]
+            moved = on_schedule(like, run.schedule)
+            if moved != like and _unnamed(moved) == _unnamed(run):
+                twin, label = self._batch(run, like)
+            else:
+                twin, label = self._shared(moved, like, "on"), like.name
+            if label in references.values() and twin not in references:
+                label = twin.name
+            references.setdefault(twin, label)
+        return {label: run for run, label in references.items()}
+
+    def _batch(self, run: Run, like: Run) -> tuple[Run, str]:
+        if run.schedule.kind == "batch":
+            return like, like.name
+        method = None if run.task == "frozen-features" else "fine-tuning"
+        batch = self.own.derive(run.name, OwnRun(like="", method=method, schedule="batch"), run)
+        return self._shared(batch, like, "batch"), "Batch"
+
+    def _shared(self, run: Run, like: Run, word: str) -> Run:
+        """An equal run that has a name already, or this one named after its schedule."""
+        for known in [like, *self.own.runs.values()]:
+            if _unnamed(known) == _unnamed(run):
+                return known
+        name = f"{like.name}-{word}-{fingerprint(run.schedule)[:6]}"
+        lender = run.features_of and replace(run.features_of, name=f"{name}.encoder")
+        self.own.likes[name] = like
+        return replace(run, name=name, features_of=lender, swept=())
+
+    def _add(self, name: str, own: OwnFigure, curves: dict[str, Run]) -> None:
+        drawing = [f"draw_{figure}" for figure in [*self.figures, *self.settings.figures]]
+        check_name(name, "_-", {*self.figures, *RULES, *drawing})
+        metrics = dict.fromkeys(own.metrics or self._usual_metrics(next(iter(curves.values()))))
+        for run in curves.values():
+            known = set(metrics_of(run, self.settings))
+            for metric in metrics.keys() - known - strings_in(self.code.get(run.task, {})):
+                raise UserError(f"{run.name} has no '{metric}', only {', '.join(sorted(known))}")
+            if "held-out" in own.over and not run.scores_held_out:
+                raise UserError(f"{run.name} is not scored on held-out classes")
+            knows_only_seen = "accuracy" in known and not run.schedule.domains
+            if "future" in own.over and (knows_only_seen or run.schedule.kind == "batch"):
+                raise UserError(f"{run.name} is not scored on classes before they are taught")
+        panels = (
+            panel(curves, metric=metric, over=over) for metric in metrics for over in own.over
+        )
+        self.figures[name] = Figure(name, own.title or name, "comparison", tuple(panels))
+
+    def _usual_metrics(self, run: Run) -> list[str]:
+        return self._plotted.get(run.name) or self._usual_metrics(self.own.likes[run.name])
+
+
+def _unnamed(run: Run) -> Run:
+    lender = run.features_of and _unnamed(run.features_of)
+    return replace(run, name="", swept=(), features_of=lender)

@@ -1,0 +1,117 @@
+"""A run's `sweep`: its combinations of values, and their names."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import Any
+
+from pipeline.errors import UserError
+from pipeline.settings.declarations import OwnRun, about
+from pipeline.settings.fingerprint import fingerprint
+from pipeline.settings.section import unknown
+
+Swept = tuple[tuple[str, Any], ...]
+MOST_RUNS = 256
+LONGEST_VALUE, LONGEST_NAME = 32, 140
+"""Characters. A name and a fingerprint must fit a file's name."""
+WHOLE_KEYS = ("like", "method", "model", "exemplars", "exemplars_per_class", "schedule")
+HEADINGS = ("recipe", "options", "schedule")
+
+
+def combinations(own: OwnRun) -> Iterator[tuple[Swept, OwnRun]]:
+    """Each combination, as the values that a table shows and as a run. Without a sweep, the run."""
+    with about("sweep"):
+        lists = {key: _values(key, values) for key, values in _flattened(own.sweep)}
+        check_size(math.prod(map(len, lists.values())))
+        for values in product(*lists.values()):
+            declared, chosen = (
+                own.model_dump(exclude={"sweep"}),
+                dict(zip(lists, values, strict=True)),
+            )
+            for key in sorted(chosen):
+                declared = _with(declared, key, chosen[key])
+            yield tuple((key, _shown(chosen[key])) for key in chosen), OwnRun.checked(**declared)
+
+
+def check_size(count: int) -> None:
+    if count > MOST_RUNS:
+        raise UserError(f"it makes {count:,} runs, and the limit is {MOST_RUNS}")
+
+
+def not_set_by(own: OwnRun, swept: Swept) -> Swept:
+    """Those of another run's swept values that a run like it keeps."""
+    given = own.model_dump(exclude_defaults=True, exclude={"like"})
+    keys = {*given, *dict(_flattened(given))}
+    if keys & {"exemplars", "exemplars_per_class"}:
+        keys |= {"exemplars", "exemplars_per_class"}
+    return tuple((key, value) for key, value in swept if key not in keys)
+
+
+def run_name(name: str, swept: Swept) -> str:
+    """Such as `er-exemplars-20`. It depends on no other value, nor on the order of the keys."""
+    parts = (
+        _cut(f"{key} {value}", len(key) + LONGEST_VALUE) for key, value in _short(sorted(swept))
+    )
+    return _cut("-".join([name, *parts]), LONGEST_NAME) if swept else name
+
+
+def curve_label(label: str, swept: Swept) -> str:
+    return ", ".join([label, *(f"{key} {value}".strip() for key, value in _short(swept))])
+
+
+def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Under keys with dots."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _short(swept: Swept | list[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """With each key's last part, unless two share that. A method or a run speaks for itself."""
+    ends = {key: key.rpartition(".")[2] for key, _ in swept}
+    uses = Counter(ends.values())
+    for key, value in swept:
+        short = ends[key] if uses[ends[key]] == 1 else key
+        yield "" if key in ("like", "method", "model") else short, value
+
+
+def _cut(text: str, most: int) -> str:
+    """Safe for a file's name. Where that loses what tells two values apart, a hash follows."""
+    safe = re.sub(r"[^A-Za-z0-9._+-]+", "-", text).strip("-")
+    is_whole = len(safe) <= most and text.isascii() and "[[" not in text
+    return safe if is_whole else f"{safe[: most - 7].rstrip('-')}-{fingerprint(text)[:6]}"
+
+
+def _values(key: str, values: Any) -> list[Any]:
+    heading, dot, _ = key.partition(".")
+    if key in ("seed", "seeds"):
+        raise UserError("every run is repeated over `seeds`, a setting at the top of the config")
+    if heading not in (HEADINGS if dot else WHOLE_KEYS):
+        raise UserError(
+            f"{unknown('key', key, WHOLE_KEYS)}. "
+            "Those of a recipe or a method are written recipe.NAME and options.NAME"
+        )
+    if not (isinstance(values, list) and values):
+        raise UserError(f"{key}: give a list of values, such as [20, 100]")
+    return list({str(_shown(value)): value for value in values}.values())
+
+
+def _shown(value: Any) -> float | str:
+    """The same for 1 and 1.0."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    is_plain = isinstance(value, str | int | float) and not isinstance(value, bool)
+    return value if is_plain else json.dumps(value, ensure_ascii=False).replace('"', "")
+
+
+def _with(values: Any, key: str, value: Any) -> dict[str, Any]:
+    if isinstance(values, list):
+        raise UserError(f"'{key}' cannot be set inside a list; sweep over whole lists")
+    values = values if isinstance(values, dict) else {}
+    first, dot, rest = key.partition(".")
+    return values | {first: _with(values.get(first), rest, value) if dot else value}
