@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from pipeline.errors import UserError
-from pipeline.experiments.catalogue import Catalogue
 from pipeline.experiments.figures import Figure, panel
 from pipeline.experiments.metrics import metrics_of
 from pipeline.experiments.own import OwnRuns, check_name, on_schedule
 from pipeline.experiments.runs import Run
 from pipeline.experiments.sweeps import curve_label
-from pipeline.settings.code import Sources, strings_in
+from pipeline.settings.code import strings_in
 from pipeline.settings.declarations import OwnFigure, OwnRun, about
 from pipeline.settings.fingerprint import fingerprint
 
@@ -23,18 +22,15 @@ RULES = frozenset(
 
 
 class OwnFigures:
-    """The paper's figures and a user's. `code` holds the sources of each `module:object`."""
+    """The paper's figures and a user's."""
 
-    def __init__(
-        self, paper: Mapping[str, Figure], catalogue: Catalogue, code: Mapping[str, Sources]
-    ) -> None:
-        self.settings, self.code, self.figures = catalogue.settings, code, dict(paper)
+    def __init__(self, paper: Mapping[str, Figure], own: OwnRuns) -> None:
+        self.own, self.settings, self.figures = own, own.settings, dict(paper)
         self._plotted: dict[str, list[str]] = {}
         """The metrics that the paper plots for each of its runs."""
         for shown in (shown for figure in paper.values() for shown in figure.panels):
             for curve in shown.curves:
                 self._plotted.setdefault(curve.run.name, []).append(shown.metric)
-        self.own = OwnRuns((run for f in paper.values() for run in f.runs), catalogue, code)
         for name, figure in self.settings.figures.items():
             with about(f"figures.{name}"):
                 self._add(name, figure, self._curves(figure.curves))
@@ -91,10 +87,12 @@ class OwnFigures:
     def _add(self, name: str, own: OwnFigure, curves: dict[str, Run]) -> None:
         drawing = [f"draw_{figure}" for figure in [*self.figures, *self.settings.figures]]
         check_name(name, "_-", {*self.figures, *RULES, *drawing})
+        if name.lower().endswith("-table"):
+            raise UserError("a figure's name cannot end in -table, as its table's file does")
         metrics = dict.fromkeys(own.metrics or self._usual_metrics(next(iter(curves.values()))))
         for run in curves.values():
             known = set(metrics_of(run, self.settings))
-            for metric in metrics.keys() - known - strings_in(self.code.get(run.task, {})):
+            for metric in metrics.keys() - known - strings_in(self.own.code.get(run.task, {})):
                 raise UserError(f"{run.name} has no '{metric}', only {', '.join(sorted(known))}")
             if "held-out" in own.over and not run.scores_held_out:
                 raise UserError(f"{run.name} is not scored on held-out classes")

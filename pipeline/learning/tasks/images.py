@@ -53,8 +53,12 @@ class ImageAutoencoding(ImageTask):
 class Classification(ImageTask):
     """Class-incremental: a picture may belong to any class seen so far."""
 
-    scores_future_classes = False
     classes_seen = 0
+
+    @property
+    def scores_future_classes(self) -> bool:  # type: ignore[override]
+        """Only where domains take their place."""
+        return bool(self.run.schedule.domains)
 
     def network(self) -> nn.Module:
         encoder = self.resnet(self.recipe.encoder)

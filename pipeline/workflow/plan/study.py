@@ -17,6 +17,7 @@ from pipeline.corpus.sources import MeshFile
 from pipeline.errors import UserError
 from pipeline.experiments.catalogue import Catalogue, ScheduleFiles, backgrounds_stamp
 from pipeline.experiments.figures import Figure
+from pipeline.experiments.own import OwnRuns
 from pipeline.experiments.own_figures import OwnFigures
 from pipeline.experiments.paper import paper_figures
 from pipeline.experiments.runs import Run
@@ -110,10 +111,18 @@ class Study:
         return Catalogue(self.settings, self.corpus, self.image_sets, self.schedule_files)
 
     @cached_property
+    def _paper(self) -> dict[str, Figure]:
+        return paper_figures(self.settings, inaturalist="inaturalist" in self.image_sets)
+
+    @cached_property
+    def own(self) -> OwnRuns:
+        runs = (run for figure in self._paper.values() for run in figure.runs)
+        return OwnRuns(runs, self.catalogue, self.code)
+
+    @cached_property
     def figures(self) -> dict[str, Figure]:
         """The paper's, and then the user's."""
-        paper = paper_figures(self.settings, inaturalist="inaturalist" in self.image_sets)
-        return OwnFigures(paper, self.catalogue, self.code).figures
+        return OwnFigures(self._paper, self.own).figures
 
     @property
     def weights(self) -> list[str]:
