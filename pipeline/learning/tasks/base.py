@@ -14,7 +14,8 @@ from torch import Tensor, nn
 from pipeline.experiments.runs import Run
 from pipeline.learning.data import Rng, Sample
 from pipeline.learning.hardware import Batch
-from pipeline.learning.networks.resnet import ResNet
+from pipeline.learning.networks.encoders import image_encoder
+from pipeline.learning.networks.resnet import Encoder
 from pipeline.settings.recipes import ResNetSize
 from pipeline.settings.scoring import ScoringSettings
 from pipeline.store.objects import Item
@@ -130,9 +131,6 @@ class Task(ABC):
 
         return {key: joined(first[key], second[key]) for key in first if key in second}
 
-    def resnet(self, size: ResNetSize, channels: int = 3) -> ResNet:
-        """An encoder, with the ImageNet weights that the recipe names, if any."""
-        encoder = ResNet(size, channels)
-        if self.imagenet_weights:
-            encoder.load_imagenet(self.imagenet_weights)
-        return encoder
+    def resnet(self, size: ResNetSize, channels: int = 3) -> Encoder:
+        """The image encoder that `size` describes, with its pretrained weights if it names any."""
+        return image_encoder(size, channels, self.imagenet_weights)
