@@ -58,17 +58,17 @@ def check_jobs(requests: Mapping[str, Request]) -> Iterator[Finding]:
 def check_node_gpus(requests: Mapping[str, Request], device: str) -> Iterator[Finding]:
     """Try torch on a compute node, for each kind of GPU that the jobs ask for.
 
-    Where they ask for none, any of the cluster's GPUs is tried, and a fault is only a note.
+    Where they ask for none, one of the cluster's is tried, and a fault is only a note.
     """
     wanted = [request for request in requests.values() if asks_for_gpu(request)]
     status: Status = "FAIL" if wanted or device == "cuda" else "note"
-    anywhere = {"slurm_partition": ",".join(gpu_partitions())}
-    usual = requests.get("train", {})
+    if not wanted:
+        usual, partitions = requests.get("train", {}), gpu_partitions()
+        partition = usual.get("slurm_partition")
+        partition = partition if partition in partitions else partitions[0]
+        wanted = [usual | {"slurm_partition": partition, "gpu": 1}]
     brief = {"runtime": 10, "mem_mb": 4000, "mem_mb_per_cpu": None}
-    tried = [anywhere | request | brief for request in wanted] or [
-        usual | anywhere | brief | {"gpu": 1}
-    ]
-    for words in dict.fromkeys(tuple(options(request)) for request in tried):
+    for words in dict.fromkeys(tuple(options(request | brief)) for request in wanted):
         yield _try_gpu(words, status)
 
 

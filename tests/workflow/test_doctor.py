@@ -132,7 +132,7 @@ def no_kernel(*shape, device):
     [
         ("echo A100", {"gpu": 1}, "ok", "torch computes on the A100"),
         ("echo 'Get cu126.\nsrun: error: task 0' >&2; exit 1", {"gpu": 1}, "FAIL", "Get cu126."),
-        ("echo 'Get cu126.' >&2; exit 1", {"gpu": 0}, "note", "--partition=big,old"),
+        ("echo 'Get cu126.' >&2; exit 1", {"gpu": 0}, "note", "--partition=big "),
         ("echo 'srun: error: Nodes are busy' >&2; exit 1", {"gpu": 1}, "note", "To wait for one"),
     ],
 )

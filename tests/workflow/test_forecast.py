@@ -27,7 +27,6 @@ from pipeline.store.timings import FOLDER, Timing
 from pipeline.workflow.engine.dry_run import Job
 from pipeline.workflow.jobs.data import open_data
 from pipeline.workflow.jobs.pictures import build_image_set
-from pipeline.workflow.jobs.training import train
 from pipeline.workflow.plan.study import Study
 from pipeline.workflow.plan.targets import Plan
 
@@ -63,7 +62,7 @@ def tensor_bytes(value):
 def test_jobs_are_those_of_the_dry_run_of_a_half_built_study(boxes, snakemake):
     changes = {"seeds": 2, "sdfnet": {"exposures_per_job": 1, "epochs": 1}}
     plan, targets = boxes.plan(**changes), ["fig3a", "fig14", "report"]
-    train(plan, plan.run_seed(plan.runs[SDFNET], 0).checkpoint(1), 1)
+    boxes.job("train", plan, plan.run_seed(plan.runs[SDFNET], 0), 1)
     (plan.root / plan.datasets.files(["sdf"])[-1]).unlink()
     jobs = Counter(e.job.rule for e in forecast(targets, boxes.config | changes, measure=()))
 
@@ -120,7 +119,7 @@ def test_counted_steps_are_those_that_a_method_takes(boxes, method):
     output = run_seed.checkpoint(2)
     counted = Workload(plan).of("train", output).tally["steps"]
     build_image_set(plan, run_seed.image_set, 1)
-    train(plan, output, 1)
+    boxes.job("train", plan, run_seed, 2)
     assert counted == load_checkpoint(plan.root / output)["steps"]
 
 
@@ -133,7 +132,7 @@ def test_checkpoint_sizes_are_exact(boxes, optimiser, scored, kept):
     plan = boxes.plan(sdfnet=recipe, compute={"checkpoints": kept})
     run_seed = plan.run_seed(plan.runs[SDFNET], 0)
     foreseen = Workload(plan).of("train", run_seed.checkpoint(2)).checkpoint_bytes
-    train(plan, run_seed.checkpoint(2), 1)
+    boxes.job("train", plan, run_seed, 2)
     files = (plan.root / run_seed.folder).glob("*.pt")
     assert foreseen == sum(tensor_bytes(load_checkpoint(file)) for file in files)
 
@@ -143,7 +142,7 @@ def test_scoring_is_timed_on_a_mesh_like_the_object(boxes, model):
     plan = boxes.plan(scoring={"thresholds": [10]})
     run_seed = plan.run_seed(plan.runs[f"{model}-vc-2.5d-single"], 0)
     task = task_of(run_seed, open_data(plan, run_seed))
-    trainer = Trainer(task, 0, Hardware())
+    trainer = Trainer(task, (), 0, Hardware())
     ((items, batch),) = trainer.batches(task.data.items("tiles", "test"))
     with torch.inference_mode(), as_if_trained(trainer, items[0], batch):
         assert task.score(trainer.network, batch, items, False).values["fscore@10"] > 0.8

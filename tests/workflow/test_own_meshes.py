@@ -20,9 +20,8 @@ def add_class(root, name, train=2, test=1):
     (root / name).mkdir(parents=True)
     chosen = [*itertools.islice(ids("train"), train), *itertools.islice(ids("test"), test)]
     for number, id in enumerate(chosen):
-        trimesh.creation.box((1, 0.2 + number / 10, len(name) / 20)).export(
-            root / name / f"{id}.obj"
-        )
+        box = trimesh.creation.box((1, 0.2 + number / 10, ord(name[0]) / 200))
+        box.export(root / name / f"{id}.obj")
 
 
 def table(path):

@@ -1,6 +1,7 @@
-"""A figure through real slurmctld and slurmd. `.ci/slurm start` sets them up."""
+"""Studies on a real cluster of two nodes, with accounting. `.ci/slurm start` sets them up."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -10,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from pipeline.workflow.engine.slurm import requeue_preempted
+from pipeline.errors import UserError
+from pipeline.workflow.engine.submission import check_requests
 
 pytestmark = pytest.mark.skipif(
     "CSHAPES_TEST_SLURM" not in os.environ,
@@ -18,17 +20,34 @@ pytestmark = pytest.mark.skipif(
 )
 STUDY = """
 corpus: {builtin_classes: 2}
-sdfnet: {epochs: 1500}
 compute: {save_every: 0.5}
+runs: {mine: {like: sdfnet-vc-points-single, method: "my_method:Mine"}}
+pointnet: {epochs: 1000}
+figures: {own: {curves: {Mine: mine}}}
+"""
+PLUGIN = """
+import os
+
+from pipeline import FineTuning
+
+
+class Mine(FineTuning):
+    def learn(self, exposure):
+        print("Taught on", os.environ.get("SLURMD_NODENAME"), flush=True)
+        super().learn(exposure)
 """
 SITE = """
-default-resources: {slurm_partition: study}
-set-resources: {train: {runtime: 1 if attempt == 1 else 30}}
-resources: {gpu: 1}
+default-resources: {slurm_account: lab, slurm_partition: study}
+set-resources: {train: {slurm_partition: gpu, runtime: 1 if attempt == 1 else 30}}
 retries: 1
 slurm-init-seconds-before-status-checks: 1
 seconds-between-status-checks: 1
 """
+RUN = (
+    *(Path(sys.executable).with_name("cshapes"), "run", "own"),
+    *("--profile", "envs/slurm", "--profile", "site.yaml"),
+    *("--configfile", "study.yaml", "--config", "preset=test"),
+)
 
 
 def slurm(*command):
@@ -56,22 +75,25 @@ def training_jobs(folder):
 def folder(tmp_path):
     folder = tmp_path / "a $study"
     folder.mkdir()
-    (folder / "study.yaml").write_text(STUDY)
-    (folder / "site.yaml").write_text(SITE)
+    for name, text in {"study.yaml": STUDY, "site.yaml": SITE, "my_method.py": PLUGIN}.items():
+        (folder / name).write_text(text)
     return folder
 
 
 @pytest.fixture
 def controller(folder):
-    command = [Path(sys.executable).with_name("cshapes"), "run", "fig4"]
-    profiles = "--profile", "envs/slurm", "--profile", "site.yaml"
-    config = "--configfile", "study.yaml", "--config", "preset=test"
-    with subprocess.Popen([*command, *profiles, *config], cwd=folder) as process:
+    with subprocess.Popen(RUN, cwd=folder) as process:
         yield process
         process.send_signal(signal.SIGINT)
 
 
-def test_a_time_limit_a_cancelled_job_and_a_lost_config_change_no_score(
+def failure(folder, *arguments):
+    done = subprocess.run([*RUN, *arguments], cwd=folder, capture_output=True, text=True)
+    assert done.returncode
+    return done.stdout + done.stderr
+
+
+def test_a_plugins_run_outlasts_a_time_limit_preemption_cancelling_and_a_lost_config(
     folder, controller, snakemake, tmp_path
 ):
     wait_for = partial(wait, alive=lambda: controller.poll() is None)
@@ -79,39 +101,84 @@ def test_a_time_limit_a_cancelled_job_and_a_lost_config_change_no_score(
     def saves():
         return set(folder.glob("results/test/cache/progress/**/[!.]*"))
 
-    wait_for(lambda: list(folder.glob("results/test/cache/controller.json")))
+    def after_a_save():
+        before = saves()
+        wait_for(lambda: saves() - before)
+
+    def requeued(times):
+        return wait_for(
+            lambda: [j[0] for j in training_jobs(folder) if j[1:3] == ["PENDING", times]]
+        )
+
+    wait_for(lambda: list(folder.glob("results/test/cache/studies/*.json")))
     (folder / "study.yaml").rename(tmp_path / "study.yaml")
     (folder / "config.yaml").write_text("preset: [half edited")
+    (tmp_path / "my_method.py").write_text(PLUGIN)
 
     # With a minute to live, the job is near its limit at its first save.
-    (job,) = wait_for(lambda: [j[0] for j in training_jobs(folder) if j[1:3] == ["PENDING", "1"]])
-    slurm("scontrol", "update", f"JobId={job}", "TimeLimit=30")
-    before = saves()
-    wait_for(lambda: saves() - before)
+    (job,) = requeued("1")
+    slurm("scontrol", "update", f"JobId={job}", "TimeLimit=30", "StartTime=now")
+    after_a_save()
+    urgent = "--partition=urgent", "--nodelist=gpu-node", "--exclusive", "--output=/dev/null"
+    slurm("sbatch", *urgent, "--wrap=true")
+    assert requeued("2") == [job]
     slurm("scancel", job)
 
-    snakemake(tmp_path, "fig4", "--configfile", "study.yaml")
+    snakemake(tmp_path, "own", "--configfile", "study.yaml")
     assert controller.wait(900) == 0
     cancelled, retried = training_jobs(folder)
-    assert cancelled[1:3] == ["CANCELLED", "1"]
-    assert retried[1:4] == ["COMPLETED", "0", "study"]
-    assert retried[4].endswith("gpu:1")
+    assert cancelled[1:3] == ["CANCELLED", "2"]
+    assert retried[1:4] == ["COMPLETED", "0", "gpu"]
     here, there = ((f / "results/test/scores.csv").read_text() for f in (tmp_path, folder))
     assert here == there
     assert ",fscore@1," in there
 
+    (log,) = folder.glob("results/test/logs/train/*.log")
+    assert "Taught on gpu-node" in log.read_text()
+    assert "Going on from step" in log.read_text()
+    charged = slurm("sacct", "--allocations", "--parsable2", "-o", "Account,NodeList,WorkDir")
+    assert {f"lab|{node}-node|{folder}" for node in ("cpu", "gpu")} <= set(charged.splitlines())
 
-def test_a_preempted_job_queues_again(monkeypatch):
-    def submit(*options):
-        whole_node = "--parsable", "--exclusive", "--requeue", "--output=/dev/null"
-        return slurm("sbatch", *whole_node, *options).strip()
 
-    monkeypatch.setattr("pipeline.workflow.engine.slurm.POLL", 1)
-    name = f"preempted-{os.getpid()}"
-    job = submit(f"--job-name={name}", "--wrap=sleep 600")
-    wait(lambda: "JobState=RUNNING" in slurm("scontrol", "show", "job", job))
-    submit("--partition=urgent", "--wrap=true")
-    wait(lambda: "JobState=PREEMPTED" in slurm("scontrol", "show", "job", job))
-    requeue_preempted(name)
-    wait(lambda: "Restarts=1" in slurm("scontrol", "show", "job", job))
-    slurm("scancel", job)
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("account: lab", "account: nobody", "--account=nobody .*: Invalid account"),
+        ("partition: gpu", "partition: gone", "jobs of train, .*: Invalid partition"),
+    ],
+)
+def test_a_wrong_account_or_partition_stops_the_study_before_any_job(folder, right, wrong, message):
+    (folder / "site.yaml").write_text(SITE.replace(right, wrong))
+    assert re.search(f"Error: SLURM will not run .*{message}", failure(folder))
+    assert not list(folder.glob("results/test/cache/corpus-*/*"))
+
+
+@pytest.mark.parametrize(
+    ("request_", "message"),
+    [
+        ({"slurm_partition": "study", "gpu": 1}, "node configuration is not available"),
+        ({"slurm_partition": "gpu", "gpu": 1, "gpu_model": "a100"}, "node configuration"),
+        ({"slurm_partition": "study", "runtime": 601}, "allows at most 10:00:00"),
+    ],
+)
+def test_a_request_that_no_node_can_meet_is_refused(request_, message):
+    with pytest.raises(UserError, match=message):
+        check_requests({"train": request_})
+
+
+def test_nodes_that_are_down_are_waited_for_and_no_job_is_left_behind():
+    slurm("scontrol", "update", "NodeName=gpu-node", "State=DRAIN", "Reason=test")
+    try:
+        check_requests({"train": {"slurm_partition": "gpu", "gpu": 1, "runtime": 9999}})
+    finally:
+        slurm("scontrol", "update", "NodeName=gpu-node", "State=RESUME")
+    assert not slurm("squeue", "--noheader", "--name=cshapes-check")
+
+
+def test_doctor_finds_that_the_nodes_pretended_gpu_cannot_be_used(folder):
+    site = SITE.replace("{train:", "{evaluate: {gpu: 0}, train:") + "resources: {gpu: 1}"
+    (folder / "site.yaml").write_text(site)
+    done = subprocess.run([RUN[0], "doctor", *RUN[2:]], cwd=folder, capture_output=True, text=True)
+    assert done.returncode
+    assert re.search(r"ok +SLURM +It takes the jobs of .*train", done.stdout)
+    assert re.search(r"FAIL +GPU +On a compute node: .*GPU.*\n.*--partition=gpu", done.stdout)

@@ -15,7 +15,7 @@ OWN_JOB = "CSHAPES_SLURM_JOB"
 """The id of a SLURM job that runs just this job. One that runs a whole study is the user's."""
 MARGIN = 60
 """Seconds before its time limit at which a job queues again."""
-POLL = 60
+POLL = 30
 """Seconds between questions to SLURM."""
 
 
@@ -26,7 +26,7 @@ def outlast_time_limit(saved_since: Callable[[float], bool]) -> None:
     def watch(job: str) -> None:
         # Ask again after each wait, since an operator can move the limit.
         while (wait := _seconds_left(job) - MARGIN) > 0:
-            time.sleep(min(wait, 10 * POLL))
+            time.sleep(min(wait, 20 * POLL))
         while not saved_since(start):
             time.sleep(1)
         log.info("Near the time limit, so queueing again")

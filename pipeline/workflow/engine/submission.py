@@ -68,11 +68,17 @@ def check_requests(requests: Mapping[str, Request]) -> None:
 
 
 def _refusal(words: tuple[str, ...], request: Request) -> str:
-    """A held job is submitted and cancelled. `--test-only` also refuses while nodes are down."""
-    held = "--parsable", "--hold", "--job-name=cshapes-check", "--output=/dev/null", "--wrap=true"
+    """An empty job is submitted for later, and cancelled.
+
+    `--test-only` would refuse while nodes are down, and `--hold` would not look at the nodes.
+    """
+    later = "--parsable", "--begin=now+1hour", "--job-name=cshapes-check", "--output=/dev/null"
     try:
         done = subprocess.run(
-            ["sbatch", *held, *words], capture_output=True, text=True, timeout=PATIENCE
+            ["sbatch", *later, *words, "--wrap=true"],
+            capture_output=True,
+            text=True,
+            timeout=PATIENCE,
         )
     except FileNotFoundError:
         raise UserError(
