@@ -1,8 +1,19 @@
+import csv
+import itertools
+import json
+import re
 import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
 import trimesh
+import yaml
 from PIL import Image
 
 from pipeline.workflow.jobs.runner import run_job
@@ -65,3 +76,101 @@ def first_boxes(tmp_path_factory):
 def boxes(first_boxes, tmp_path):
     """A copy of its own for each test."""
     return Boxes(shutil.copytree(first_boxes.folder, tmp_path / "boxes"))
+
+
+class Workshop:
+    """A user's folder, in which real commands run on a few boxes."""
+
+    CONFIG = """
+        preset: test
+        meshes: meshes
+        results: results
+        sdf: {samples: 256, surface_points: 500, resolution: 32}
+        scoring: {samples: 500, resolution: 4}
+        shape_experiments: {classes_per_exposure: 1, class_order: [bars, tiles]}
+        pointnet: {epochs: 2, learning_rate: 0.05}
+        sdfnet: {epochs: 2, learning_rate: 0.05}
+        figures: {clouds: {curves: {A: sdfnet-vc-points-single}, metrics: [fscore@20]}}
+    """
+
+    def __init__(self, folder, server):
+        self.folder, self.results, self._server = folder, folder / "results", server
+
+    def write(self, name, text):
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.folder / name).write_text(text)
+        return self.folder / name
+
+    def box(self, name, height, depth):
+        corners = itertools.product((0, 1), (0, height), (0, depth))
+        sides = ("1 2 4 3", "5 7 8 6", "1 5 6 2", "3 4 8 7", "1 3 7 5", "2 6 8 4")
+        lines = [f"v {x:.3f} {y:.3f} {z:.3f}" for x, y, z in corners] + [f"f {s}" for s in sides]
+        return self.write(f"meshes/{name}.obj", "\n".join(lines))
+
+    def configure(self, **changes):
+        self.write("config.yaml", yaml.safe_dump(yaml.safe_load(self.CONFIG) | changes))
+
+    def cshapes(self, *words, ok=True, **faults):
+        """What the command prints. `ok=None` accepts any end."""
+        with tempfile.NamedTemporaryFile("r") as output:
+            request = [str(self.folder), list(map(str, words)), output.name, faults]
+            print(json.dumps(request), file=self._server.stdin, flush=True)
+            status, text = int(self._server.stdout.readline()), output.read()
+        assert ok in (None, status == 0), text
+        return text
+
+    def run(self, *words, **options):
+        return self.cshapes("run", "--cores", "1", *words, **options)
+
+    def jobs(self, *words, **options):
+        """How many jobs of each rule ran, or would."""
+        return Counter(re.findall(r"^(?:local)?rule (\w+):", self.run(*words, **options), re.M))
+
+    def rows(self, name):
+        with (self.results / name).open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+
+    def files(self, results="results"):
+        """Every file's bytes."""
+        root = self.folder / results
+        return {str(f.relative_to(root)): f.read_bytes() for f in root.rglob("*") if f.is_file()}
+
+    def shown(self, results="results"):
+        hidden = ("cache/", "logs/", ".journals/", "outdated/")
+        return {
+            name: data for name, data in self.files(results).items() if not name.startswith(hidden)
+        }
+
+
+@pytest.fixture(scope="session")
+def warm_server():
+    command = [sys.executable, "-P", "-W", "ignore", Path(__file__).with_name("warm.py")]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as server:
+        yield server
+
+
+@pytest.fixture
+def empty_workshop(tmp_path, warm_server):
+    (tmp_path / "my study").mkdir()
+    return Workshop(tmp_path / "my study", warm_server)
+
+
+@pytest.fixture(scope="session")
+def first_workshop(tmp_path_factory, warm_server):
+    shop = Workshop(tmp_path_factory.mktemp("workshop"), warm_server)
+    shop.configure()
+    for name, depth in (("bars", 0.3), ("tiles", 0.8)):
+        shop.box(f"{name}/train/{name}0", 0.2, depth)
+        shop.box(f"{name}/test/{name}1", 0.5, depth)
+    shop.run("clouds", "table3")
+    return shop
+
+
+@pytest.fixture
+def workshop(first_workshop, empty_workshop):
+    """A copy, with new dates, of one in which `clouds` and `table3` have been made."""
+    copy = partial(shutil.copytree, dirs_exist_ok=True, copy_function=shutil.copy)
+    copy(first_workshop.folder, empty_workshop.folder)
+    return empty_workshop

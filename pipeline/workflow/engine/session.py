@@ -10,6 +10,7 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 from pipeline.errors import plain_errors
@@ -19,6 +20,7 @@ from pipeline.workflow.adoption.results import released_results
 from pipeline.workflow.engine.sharing import link_shared_shards
 from pipeline.workflow.engine.upkeep import settle
 from pipeline.workflow.plan import skips
+from pipeline.workflow.plan.datasets import STAGES
 from pipeline.workflow.plan.targets import Plan
 
 log = logging.getLogger(__name__)
@@ -31,7 +33,8 @@ def take_over(workflow: Any, plan: Plan, spelled: Callable[[str], str]) -> None:
     def session(executor_plugin: Any, **arguments: Any) -> None:
         run = partial(execute, executor_plugin, **arguments)
         asked, kind = workflow.dag_settings, executor_plugin.common_settings
-        shards = plan.datasets.files(plan.stages_for(asked.targets))
+        # A machine without Blender can still run whatever needs no renders.
+        shards = plan.datasets.files(STAGES if find_spec("bpy") else plan.stages_for(asked.targets))
         with plain_errors():
             retries = {spelled(plan.retry_mark(shard)) for shard in skips.gaps_in(plan, shards)}
             if released_results(plan.root):
