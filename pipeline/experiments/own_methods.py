@@ -9,7 +9,7 @@ from pipeline.experiments.runs import Options, Run
 from pipeline.settings.code import Sources, strings_in
 from pipeline.settings.declarations import OwnRun, about
 from pipeline.settings.fingerprint import fingerprint
-from pipeline.settings.recipes import ClassifierRecipe
+from pipeline.settings.recipes import AutoencoderRecipe
 from pipeline.settings.section import unknown
 
 Code = Mapping[str, Sources]
@@ -68,7 +68,8 @@ def _keeps_exemplars(method: str) -> bool:
 
 def _check_built_in(run: Run, own: OwnRun) -> None:
     method, remembers = BUILT_IN_METHODS[run.method], run.exemplars or run.exemplars_per_class
-    if method.classifiers_only and not isinstance(run.recipe, ClassifierRecipe):
+    classifies = run.data != "objects" and not isinstance(run.recipe, AutoencoderRecipe)
+    if method.classifiers_only and not classifies:
         raise UserError(f"the method {run.method} is for classifiers")
     if remembers and not method.exemplars:
         raise UserError(f"{run.method} keeps no exemplars; name a method that does")
