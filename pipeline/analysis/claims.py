@@ -23,7 +23,7 @@ WORDS: dict[Statistic, str] = {
     "lead": "lead in final score over the best rival",
     "shift-bwt": "Kendall's tau between low shift and high BWT",
     "shift-fwt": "Kendall's tau between low shift and high FWT",
-    "stability": "fall of the own head's accuracy, less that of a refitted head; least of the runs",
+    "stability": "accuracy that the head loses, less what the features lose; least of the runs",
 }
 
 
@@ -114,14 +114,14 @@ def _least(estimates: Sequence[Estimate]) -> Estimate:
 
 
 def _stability(seeds: Seeds, drift: Sequence[Any]) -> Estimate:
-    """Both heads choose among the classes seen, so that neither falls just because more arrive.
+    """What the head loses, less what the features lose.
 
-    A refitted head's accuracy is kept for whole test sets, so only seeds vary it.
+    Any head falls as classes arrive, so the head's loss is its fall beyond a refitted head's. That
+    one's accuracy is kept for whole test sets, so only seeds vary it. A gain counts as no loss.
     """
     own = over_items([seed.at(1) for seed in seeds]) - _final(seeds)
-    refitted = over_seeds([seed["refitted_seen"][1] - seed["refitted_seen"][-1] for seed in drift])
-    # A refitted head that improves has lost nothing, and earns nothing by it.
-    return own - combined(lambda fall: fall[0].clip(0), [refitted])
+    falls = [over_seeds([seed[key] for seed in drift]) for key in ("masked_fall", "features_lost")]
+    return own - combined(lambda values: values.clip(0).sum(0), falls)
 
 
 def _discordance(values: np.ndarray) -> np.ndarray:

@@ -1,8 +1,9 @@
 """What frozen features hold: linear probes and CKA (section 4.3 and supplement G)."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping, Sequence
 from statistics import fmean
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -18,7 +19,7 @@ BLOCK = 1024
 
 def class_probe(train: Tensor, labels: Tensor, test: Tensor, test_labels: Tensor) -> float:
     """Test accuracy of logistic regression on features (N, D), as a mean over classes."""
-    return accuracy(class_logits(train, labels, test, test_labels), test_labels)
+    return _accuracy(class_logits(train, labels, test, test_labels), test_labels)
 
 
 def class_logits(train: Tensor, labels: Tensor, test: Tensor, test_labels: Tensor) -> Tensor:
@@ -26,13 +27,34 @@ def class_logits(train: Tensor, labels: Tensor, test: Tensor, test_labels: Tenso
     return _fit_linear(train, test, classes, lambda out: F.cross_entropy(out, labels))
 
 
-def accuracy(logits: Tensor, labels: Tensor, among: Collection[int] | None = None) -> float:
-    """A mean over classes. With `among`, only those classes are scored, or can be the answer."""
-    hidden = [c for c in range(logits.shape[1]) if among is not None and c not in among]
-    masked = logits.index_fill(1, labels.new_tensor(hidden), -math.inf)
-    correct = (masked.argmax(1) == labels).float()
-    means = [float(correct[labels == c].mean()) for c in set(labels.tolist()) - set(hidden)]
-    return fmean(means) if means else math.nan
+def refitted_heads(
+    logits: Sequence[Tensor], labels: Tensor, taught: Mapping[int, int]
+) -> dict[str, Any]:
+    """From `class_logits` at exposure 0, 1, ..., and the exposure that teaches each label.
+
+    `refitted_head` is each accuracy over all classes. `masked_fall` is how far accuracy falls from
+    the first exposure to the last if, like a classifier, the head chooses among the classes seen.
+    `features_lost` is how far a class's accuracy falls from when it was taught, with no mask.
+    """
+    last = len(logits) - 1
+    first = [label for label in taught if taught[label] == 1]
+    hidden = labels.new_tensor([c for c in range(logits[1].shape[1]) if c not in first])
+    at_first = _accuracy(logits[1].index_fill(1, hidden, -math.inf), labels, first)
+    falls = [
+        _accuracy(logits[taught[label]], labels, [label]) - _accuracy(logits[last], labels, [label])
+        for label in set(labels.tolist())
+        if taught[label] < last
+    ]
+    curve = [_accuracy(each, labels) for each in logits]
+    lost = fmean(falls) if falls else math.nan
+    return {"refitted_head": curve, "masked_fall": at_first - curve[-1], "features_lost": lost}
+
+
+def _accuracy(logits: Tensor, labels: Tensor, classes: Collection[int] | None = None) -> float:
+    """A mean over those classes, or over all."""
+    correct, present = (logits.argmax(1) == labels).float(), set(labels.tolist())
+    chosen = present if classes is None else present.intersection(classes)
+    return fmean(float(correct[labels == c].mean()) for c in chosen) if chosen else math.nan
 
 
 def visual_feature_probe(

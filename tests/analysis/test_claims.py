@@ -87,9 +87,14 @@ def test_four_tasks_must_be_in_perfect_order(learner, statistic, shifts, tau, ve
     assert (found.value, found.verdict) == (pytest.approx(tau), verdict)
 
 
-@pytest.mark.parametrize(("refitted", "value"), [(0.7, 0.2), (0.9, 0.3), (0.4, -0.1)])
-def test_features_are_stable_if_a_refitted_seen_falls_less_in_every_run(learner, refitted, value):
-    drifts = [[{"refitted_seen": [0, 0.8, 0, end]}] * 3 for end in (0.8, refitted)]
+@pytest.mark.parametrize(
+    ("fall", "lost", "value"),
+    [(0.1, 0.05, 0.15), (-0.1, -0.1, 0.3), (0.4, 0, -0.1), (0.2, 0.2, -0.1)],
+)
+def test_features_are_stable_if_they_lose_less_than_the_head_in_every_run(
+    learner, fall, lost, value
+):
+    drifts = [[{"masked_fall": f, "features_lost": n}] * 3 for f, n in ((0, 0), (fall, lost))]
     found = examine("stability", POSITIVE, [learner(0.9, lost=0.6), learner(0.9, lost=0.3)], drifts)
     assert found.value == pytest.approx(value)
     assert found.verdict == ("supported" if value > 0 else "contradicted")

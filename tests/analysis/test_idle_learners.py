@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
 
-import numpy as np
 import pytest
 import torch
 
 from pipeline.analysis.claims import examine
-from pipeline.analysis.features import accuracy, class_logits
+from pipeline.analysis.features import class_logits, refitted_heads
+from pipeline.analysis.moments import first_exposures
 from pipeline.analysis.table import SeedScores
 from pipeline.experiments.claims import paper_claims
 from pipeline.experiments.metrics import metric_named
@@ -92,7 +92,9 @@ def answers(learner, trainer, items, right):
 def scored(learner, run, seed, folder):
     exposures = run.schedule.exposures(CLASSES, CORE, seed)
     taught = sorted(seen_by(exposures, len(exposures)))
-    items = [i for name in (CLASSES if run.scores_held_out else taught) for i in Toy().items(name, "")]
+    items = [
+        i for name in (CLASSES if run.scores_held_out else taught) for i in Toy().items(name, "")
+    ]
     scoring = SETTINGS.scoring.but(thresholds=(1.0,))
     trainer = Trainer(TASKS[run.task](run, Toy(), taught, scoring), exposures, seed, Hardware())
     ((_, batch),) = trainer.batches(items)
@@ -134,14 +136,16 @@ def drift(learner, exposures):
 
     Those of a learner that never changes them tell all classes apart, and are perfectly stable.
     """
-    labels, rng, refitted = torch.arange(len(CLASSES)).repeat(20), generator("features"), [0]
-    for number, classes in enumerate(exposures, 1):
+    labels, rng, logits = torch.arange(len(CLASSES)).repeat(20), generator("features"), []
+    for classes in ((), *exposures):
         known = [name in classes or learner != "forgetful" for name in CLASSES]
         signal = 9 * torch.eye(len(CLASSES))[labels] * torch.tensor(known)
-        train, test = signal + torch.tensor(rng.normal(size=(2, *signal.shape)), dtype=torch.float32)
-        seen = [CLASSES.index(name) for name in seen_by(exposures, number)]
-        refitted.append(accuracy(class_logits(train, labels, test, labels), labels, seen))
-    return {"refitted_seen": refitted}
+        train, test = signal + torch.tensor(
+            rng.normal(size=(2, *signal.shape)), dtype=torch.float32
+        )
+        logits.append(class_logits(train, labels, test, labels))
+    taught = {CLASSES.index(name): number for name, number in first_exposures(exposures).items()}
+    return refitted_heads(logits, labels, taught)
 
 
 @pytest.fixture(scope="module")
@@ -180,14 +184,19 @@ def test_a_learner_that_learns_nothing_gets_no_verdict(verdicts):
 def test_a_learner_that_learns_only_a_mean_gets_no_verdict(verdicts):
     found = verdicts("mean")
     assert {finding.cause for finding in found.values()} == {"learned too little"}
-    for name in ("no-forgetting-points", "no-forgetting-depth", "forward-transfer", "repeats-sdfnet"):
+    for name in (
+        "no-forgetting-points",
+        "no-forgetting-depth",
+        "forward-transfer",
+        "repeats-sdfnet",
+    ):
         assert found[name].low > found[name].bound  # It would have passed,
         assert "other items' inputs is 0.000" in found[name].reason  # and only this shows why not.
 
 
 def test_a_learner_that_forgets_everything_is_said_to(verdicts):
     found = verdicts("forgetful")
-    assert names(found, "contradicted") >= UNFORGETTING
+    assert names(found, "contradicted") >= {*UNFORGETTING, "stable-features"}
     # Its rivals are the same learner, so it is indeed their equal.
     assert names(found, "supported") == {"yass-competitive"}
 

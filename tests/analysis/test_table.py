@@ -83,7 +83,8 @@ def test_a_comparison_pairs_seeds_and_items(matrix):
 
     def entry(label, lost):
         seeds = [
-            matrix("ab", a=a * [0, 1, 1] - [0, 0, lost], b=b * [0, 0, 1], c=b / 2) for a, b in levels
+            matrix("ab", a=a * [0, 1, 1] - [0, 0, lost], b=b * [0, 0, 1], c=b * [0, 0, 0.5])
+            for a, b in levels
         ]
         return Entry(label, label.lower(), seeds)
 
@@ -94,7 +95,11 @@ def test_a_comparison_pairs_seeds_and_items(matrix):
         columns = [f"{name}_difference{end}" for end in ("_low", "", "_high")]
         assert list(mine[columns]) == pytest.approx([difference] * 3)
         assert plain[columns].isna().all()
-    assert (plain["verdict"], mine["verdict"], mine["versus"]) == ("contradicted", "supported", "Plain")
+    assert (plain["verdict"], mine["verdict"], mine["versus"]) == (
+        "contradicted",
+        "supported",
+        "Plain",
+    )
     assert held_out["final"] == pytest.approx(levels[:, 1].mean() / 2)
     assert pd.isna(held_out["bwt"]) and not held_out["verdict"]
 
@@ -102,4 +107,8 @@ def test_a_comparison_pairs_seeds_and_items(matrix):
 def test_a_metric_of_unknown_direction_gets_no_verdict(matrix):
     seeds = [matrix("ab", "mine", a=[0, 1, 0.5])] * 2
     row = compare([Entry("A", "a", seeds)]).iloc[0]
-    assert (row["bwt"], row["verdict"], row["reason"][:17]) == (-0.5, "inconclusive", "direction unknown")
+    assert (row["bwt"], row["verdict"], row["reason"][:17]) == (
+        -0.5,
+        "inconclusive",
+        "direction unknown",
+    )

@@ -48,7 +48,9 @@ OWN = {
 
 @pytest.fixture(scope="module")
 def trained(first_boxes, tmp_path_factory):
-    boxes = type(first_boxes)(shutil.copytree(first_boxes.folder, tmp_path_factory.mktemp("a") / "b"))
+    boxes = type(first_boxes)(
+        shutil.copytree(first_boxes.folder, tmp_path_factory.mktemp("a") / "b")
+    )
     (boxes.folder / "my_scores.py").write_text(MODULE)
     boxes.config |= OWN
     (boxes.folder / "config.yaml").write_text(json.dumps(boxes.config, default=str))
@@ -94,7 +96,10 @@ def test_metrics_rescore_and_scaling_only_redraws(trained):
     relabelled = OWN["metrics"] | {"faces": {"function": "my_scores:faces", "label": "Faces"}}
     assert names(metrics=relabelled) == names(scoring={"scaling": "own"}) == (checkpoints, scores)
     for scaling, metric in (("own", "published_fscore@1"), ("truth", "fscore@1")):
-        assert trained.plan(scoring={"scaling": scaling}).study.figures["fig3a"].panels[0].metric == metric
+        assert (
+            trained.plan(scoring={"scaling": scaling}).study.figures["fig3a"].panels[0].metric
+            == metric
+        )
 
     module = trained.folder / "my_scores.py"
     module.write_text(MODULE.replace("0.1", "0.2"))

@@ -1,20 +1,19 @@
 """The analyses that look into a network's features."""
 
-from collections import defaultdict
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from pipeline.analysis.features import (
     ACTIVE,
-    accuracy,
     class_logits,
     class_probe,
     rbf_cka,
+    refitted_heads,
     visual_feature_probe,
 )
-from pipeline.experiments.schedules import seen_by
+from pipeline.analysis.moments import first_exposures
 from pipeline.learning.trainer import Trainer
 from pipeline.progress import progress
 from pipeline.workflow.jobs.training import borrow_weights, scored_items, start_trainer
@@ -50,28 +49,26 @@ def linear_probes(
 
 def feature_drift(
     plan: Plan, run_seed: RunSeed, batch: RunSeed | None, threads: int
-) -> dict[str, list[float]]:
-    """Supplement G: three comparisons with the batch model, at exposure 0, 1, ...
-
-    `refitted_seen` is the refitted head under the rules of the classifier's own.
-    """
+) -> dict[str, Any]:
+    """Supplement G: three comparisons with the batch model, at exposure 0, 1, ..."""
     assert batch
     trainer = start_trainer(plan, run_seed, threads)
     borrow_weights(plan, trainer, batch, 1)
     oracle = _features(run_seed, trainer)
-    results: dict[str, list[float]] = defaultdict(list)
-    exposures = range(len(run_seed.exposures) + 1)
+    results: dict[str, list[float]] = {"cka": [], "visual_features": []}
+    logits, exposures = [], range(len(run_seed.exposures) + 1)
     for exposure in progress(exposures, len(exposures), "exposures"):
         borrow_weights(plan, trainer, run_seed, exposure)
         now = _features(run_seed, trainer)
         results["cka"].append(rbf_cka(now.test, oracle.test))
         visual = visual_feature_probe(now.train, oracle.train, now.test, oracle.test)
         results["visual_features"].append(visual)
-        logits, seen = class_logits(*now), seen_by(run_seed.exposures, exposure)
-        results["refitted_head"].append(accuracy(logits, now.test_labels))
-        among = {trainer.task.labels[name] for name in seen} or None
-        results["refitted_seen"].append(accuracy(logits, now.test_labels, among))
-    return results | {"present": [float((oracle.test > ACTIVE).float().mean())]}
+        logits.append(class_logits(*now).cpu())
+    taught = {trainer.task.labels[c]: n for c, n in first_exposures(run_seed.exposures).items()}
+    present = float((oracle.test > ACTIVE).float().mean())
+    return (
+        results | refitted_heads(logits, oracle.test_labels.cpu(), taught) | {"present": [present]}
+    )
 
 
 def _features(run_seed: RunSeed, trainer: Trainer) -> Features:
