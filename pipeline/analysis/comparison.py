@@ -10,13 +10,14 @@ from pipeline.analysis.claims import Finding, Seeds, examine, unaligned
 from pipeline.analysis.intervals import Estimate, over_items
 from pipeline.analysis.table import SUMMARY
 from pipeline.experiments.claims import NO_FORGETTING
+from pipeline.experiments.runs import Run
 
 PAIRED = ("final", "bwt", "forgetting")
 
 
 class Entry(NamedTuple):
     label: str
-    run: str
+    run: Run
     seeds: Seeds
     unaligned: bool = False
     """Whether the run is object-centred, on objects that may face any way."""
@@ -25,7 +26,8 @@ class Entry(NamedTuple):
 def compare(entries: Sequence[Entry], *, held_out: bool = False) -> pd.DataFrame:
     """A row for each run, on one metric; and another for its held-out classes, if asked.
 
-    A difference is from the first run, paired by seed and by test item.
+    A difference is from the first run, paired by seed and by test item. Runs that share no test
+    item have none.
     """
     kinds = ("seen", "held-out") if held_out else ("seen",)
     return pd.DataFrame([row for classes in kinds for row in _rows(entries, classes)])
@@ -34,18 +36,28 @@ def compare(entries: Sequence[Entry], *, held_out: bool = False) -> pd.DataFrame
 def _rows(entries: Sequence[Entry], classes: str) -> Iterator[dict[str, Any]]:
     measured = [_statistics(entry.seeds, classes) for entry in entries]
     for place, (entry, estimates) in enumerate(zip(entries, measured, strict=True)):
-        row = {"curve": entry.label, "run": entry.run, "metric": entry.seeds[0].metric.name}
-        row |= {"classes": classes, "seeds": len(entry.seeds)}
+        row: dict[str, Any] = {
+            "curve": entry.label,
+            "run": entry.run.name,
+            "metric": entry.seeds[0].metric.name,
+        }
+        row["classes"] = f"{classes} domains" if entry.run.schedule.domains else classes
+        row["seeds"] = len(entry.seeds)
         for name in SUMMARY:
             row |= _columns(name, estimates.get(name))
-        row["versus"] = entries[0].label if place else ""
+        is_paired = place and _items(entry).isin(_items(entries[0])).any()
+        row["versus"] = entries[0].label if is_paired else ""
         for name in PAIRED:
-            difference = (
-                estimates[name] - measured[0][name] if place and name in estimates else None
+            known = is_paired and name in estimates
+            row |= _columns(
+                f"{name}_difference", estimates[name] - measured[0][name] if known else None
             )
-            row |= _columns(f"{name}_difference", difference)
         found = _does_not_forget(entry) if classes == "seen" else Finding(verdict="")
         yield row | {"bound": found.bound, "verdict": found.verdict, "reason": found.explanation}
+
+
+def _items(entry: Entry) -> pd.Index:
+    return entry.seeds[0].values.index.to_flat_index()
 
 
 def _statistics(seeds: Seeds, classes: str) -> dict[str, Estimate]:

@@ -60,10 +60,12 @@ def over_seeds(values: Sequence[float]) -> Estimate:
 def over_items(seeds: Sequence[pd.Series]) -> Estimate:
     """The mean over seeds of `class_mean`. Each seed has a value, or NaN, by class and id.
 
-    All seeds are scored on the same items, so items are resampled once for all of them.
+    All seeds are scored on the same items, so items are resampled once for all of them. If the
+    index has a level `stratum`, rows with one id are one item, which is resampled within that.
     """
     estimate = over_seeds([class_mean(values) for values in seeds])
-    parts = pd.concat(map(_shares, seeds)).groupby(["class", "id"]).sum() / len(seeds)
+    levels = ["stratum" if "stratum" in seeds[0].index.names else "class", "id"]
+    parts = pd.concat(map(_shares, seeds)).groupby(levels).sum() / len(seeds)
     return Estimate(estimate.value, estimate.draws + _resampling_noise(parts))
 
 
@@ -80,9 +82,9 @@ def _shares(values: pd.Series) -> pd.Series:
 def _resampling_noise(parts: pd.Series) -> np.ndarray:
     """How the sum of `parts` changes as items are drawn anew within their classes."""
     # A lone item shows no spread, so such items stand in for one another.
-    is_lone = parts.groupby("class").transform("size") == 1
+    is_lone = parts.groupby(level=0).transform("size") == 1
     noise = np.zeros(DRAWS)
-    for name, values in [(None, parts[is_lone]), *parts[~is_lone].groupby("class")]:
+    for name, values in [(None, parts[is_lone]), *parts[~is_lone].groupby(level=0)]:
         if (count := len(values)) > 1:
             # Rao and Wu: drawing one item fewer corrects the variance of a small sample.
             picks = generator("bootstrap", "items", name).integers(count, size=(DRAWS, count - 1))

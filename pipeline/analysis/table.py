@@ -46,7 +46,7 @@ class SeedScores:
         items, results = self._read()
         classes = pd.Index([item.class_name for item in items], name="class")
         parts = []
-        for metric in results[-1].values.keys() | results[0].values.keys():
+        for metric in {name for scores in results for name in scores.values}:
             groups = self._wide(classes, results, metric).groupby("class")
             means, counts = (
                 each.stack(future_stack=True) for each in (groups.mean(), groups.count())
@@ -56,28 +56,35 @@ class SeedScores:
         table = table.assign(run=self.run.name, seed=self.seed)[COLUMNS]
         return table.sort_values(["exposure", "class", "metric"], ignore_index=True)
 
-    @property
+    @cached_property
     def metrics(self) -> list[str]:
         return sorted(self.table["metric"].unique())
 
     def by_class(self, metric: Metric) -> ScoreMatrix:
+        self._require(metric)
         rows = self.table[self.table["metric"] == metric.name]
-        if rows.empty:
-            raise UserError(
-                f"{self.run.name} has no '{metric.name}', only {', '.join(self.metrics)}"
-            )
         return self._matrix(rows.pivot(index="class", columns="exposure", values="value"), metric)
 
     def by_item(self, metric: Metric) -> ScoreMatrix:
-        """For intervals. The views of one object are not independent, so they count as one item."""
+        """For intervals, whose items must be independent: see `_by_object` and `over_items`."""
+        self._require(metric)
         items, results = self._read()
         rows = pd.MultiIndex.from_tuples(items, names=["class", "id"])
-        values, blind = self._wide(rows, results, metric.name), None
+        values = self._wide(rows, results, metric.name)
         if controls := [r.blind[metric.name] for r in results if metric.name in r.blind]:
-            blind = pd.DataFrame(np.transpose(controls), rows, dtype=float).mean(axis=1)
+            values["blind"] = pd.DataFrame(np.transpose(controls), rows, dtype=float).mean(axis=1)
         if self.are_views:
-            values, blind = _by_object(values), None if blind is None else _by_object(blind)
-        return self._matrix(values, metric, blind)
+            values = _by_object(values)
+        if self.run.schedule.domains:  # There `class` is a domain, and `id` is `<class>/<id>`.
+            ids = values.index.get_level_values("id")
+            values = values.set_index(ids.str.split("/").str[0].rename("stratum"), append=True)
+        return self._matrix(values, metric, values.get("blind"))
+
+    def _require(self, metric: Metric) -> None:
+        if metric.name not in self.metrics:
+            raise UserError(
+                f"{self.run.name} has no '{metric.name}', only {', '.join(self.metrics)}"
+            )
 
     def _read(self) -> tuple[list[Item], list[Scores]]:
         parts = [read_scores(path) for path in self.files]
@@ -95,8 +102,8 @@ class SeedScores:
         return ScoreMatrix(values, self.exposures, taught, metric, blind)
 
 
-def _by_object[T: (pd.DataFrame, pd.Series)](views: T) -> T:
-    """An object weighs as much as its views did, so that no class's mean changes."""
+def _by_object(views: pd.DataFrame) -> pd.DataFrame:
+    """An object's views as one item, which weighs as much, so that no class's mean changes."""
     objects = views.rename(lambda id: id.rpartition("/")[0], axis=0, level="id")
     sums = objects.groupby(["class", "id"]).sum(min_count=1)
     weights = sums.groupby("class").count() / views.groupby("class").count()

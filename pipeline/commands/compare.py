@@ -10,6 +10,7 @@ from pipeline.commands.studies import plan_of
 from pipeline.errors import UserError
 
 if TYPE_CHECKING:
+    from pipeline.experiments.figures import Figure
     from pipeline.experiments.runs import Run
     from pipeline.workflow.plan.targets import Plan
 
@@ -33,17 +34,19 @@ def compare(
     if not (names := [word for word in words if not _is_setting(word)]):
         raise UserError("name at least one run, as in the column `run` of summary.csv")
     plan = plan_of(list(filter(_is_setting, words)), config, configfile)
-    runs = {name: _finished(plan, name) for name in names}
+    runs = {run.name: run for name in names for run in plan.study.own.named(name)}
+    _check_finished(plan, list(runs.values()))
 
     from pipeline.analysis.table import write_frame
-    from pipeline.experiments.figures import Figure, panel
+    from pipeline.experiments import figures
     from pipeline.report.comparison import as_text, comparison, write_latex
     from pipeline.workflow.jobs.stored import StoredResults
 
     results, own = StoredResults(plan), plan.study.settings.metrics
     over = "held-out" if all(run.scores_held_out for run in runs.values()) else "seen"
-    metrics = metric or _plotted(plan, runs[names[0]])
-    figure = Figure("", "", panels=tuple(panel(runs, metric=name, over=over) for name in metrics))
+    metrics = metric or _plotted(plan, next(iter(runs.values())))
+    panels = tuple(figures.panel(runs, metric=name, over=over) for name in metrics)
+    figure = figures.Figure("", "", panels=panels)
     table = comparison(figure, results)
     print(as_text(table, own), results.provenance(figure), sep="\n")
     if output and output.suffix.lower() == ".csv":
@@ -56,24 +59,23 @@ def _is_setting(word: str) -> bool:
     return "=" in word
 
 
-def _finished(plan: "Plan", name: str) -> "Run":
-    from pipeline.settings.section import unknown
-
-    if name not in plan.runs:
-        raise UserError(unknown("run", name, plan.runs))
-    run, scored = plan.runs[name], plan.scored_run_seeds()
-    for run_seed in plan.run_seeds([run]):
+def _check_finished(plan: "Plan", runs: list["Run"]) -> None:
+    scored = plan.scored_run_seeds()
+    for run_seed in plan.run_seeds(runs):
         if run_seed not in scored:
-            figures = [f.name for f in plan.study.figures.values() if run in f.runs]
             raise UserError(
-                f"seed {run_seed.seed} of {name} is not finished under these settings in "
-                f"{plan.root}; the target {figures[-1]} builds it"
+                f"seed {run_seed.seed} of {run_seed.run.name} is not finished under these settings "
+                f"in {plan.root}; the target {_figure_of(plan, run_seed.run).name} builds it"
             )
-    return run
+
+
+def _figure_of(plan: "Plan", run: "Run") -> "Figure":
+    """The first that shows the run, among the user's own if any does."""
+    own = plan.study.settings.figures
+    figures = sorted(plan.study.figures.values(), key=lambda figure: figure.name not in own)
+    return next(figure for figure in figures if run in figure.runs)
 
 
 def _plotted(plan: "Plan", run: "Run") -> list[str]:
-    """In the first figure that shows the run."""
-    figure = next(figure for figure in plan.study.figures.values() if run in figure.runs)
-    shown = (panel for panel in figure.panels if any(c.run == run for c in panel.curves))
+    shown = (p for p in _figure_of(plan, run).panels if any(c.run == run for c in p.curves))
     return list(dict.fromkeys(panel.metric for panel in shown))

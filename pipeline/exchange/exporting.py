@@ -29,9 +29,15 @@ def export(problem: Problem, folder: Path) -> None:
     named = list(zip(problem.items, problem.names, strict=True))
     for item, name in progress(named, len(named), "inputs"):
         _write_input(problem, item, folder / "inputs" / name)
-    taught = problem.seeds[0].classes
-    train = (item for name in taught for item in problem.task.data.items(name, "train"))
-    write_csv(folder / "train.csv", ("class", "id"), train)
+    train = {name: problem.task.data.items(name, "train") for name in problem.seeds[0].classes}
+    taught = (
+        (seed.seed, number, *item)
+        for seed in problem.seeds
+        for number, classes in enumerate(seed.exposures, 1)
+        for name in classes
+        for item in seed.scenario.part(train[name], number)
+    )
+    write_csv(folder / "train.csv", ("seed", "exposure", "class", "id"), taught)
     rows = (
         (seed.seed, n, *item, f"inputs/{name}.npz", f"{problem.prediction(seed.seed, n, row)}.ply")
         for seed in problem.seeds

@@ -27,6 +27,8 @@ class Problem:
         self.plan, self.run = plan, plan.runs[run]
         if self.run.data != "objects" or self.run.target_stage != "sdf":
             raise UserError(f"{run} predicts no 3D shape, so it cannot be exported")
+        if self.run.schedule.domains:
+            raise UserError(f"{run} is scored by domain, which an export cannot express")
         self.seeds = plan.run_seeds([self.run])
         self.task = start_task(plan, self.seeds[0])
         self.items = scored_items(self.seeds[0], self.task)

@@ -48,7 +48,7 @@ def score_folder(plan: Plan, folder: Path) -> pd.DataFrame:
         write_tables(folder, seeds, settings.metrics)
         headline = metric_named(settings.scoring.headline, {})
         matrices = [seed.by_item(headline) for seed in seeds]
-    entry = Entry(run.name, run.name, matrices, plan.study.lacks_alignment_for([run]))
+    entry = Entry(run.name, run, matrices, plan.study.lacks_alignment_for([run]))
     return compare([entry], held_out=run.scores_held_out)
 
 

@@ -44,7 +44,7 @@ def comparison(figure: Figure, results: Results) -> pd.DataFrame:
         entries = [
             Entry(
                 curve.label,
-                curve.run.name,
+                curve.run,
                 results.item_scores(curve.run, metric),
                 results.lacks_alignment_for([curve.run]),
             )

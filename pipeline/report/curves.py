@@ -12,10 +12,17 @@ from matplotlib.ticker import MaxNLocator
 from pipeline.analysis.transfer import class_mean
 from pipeline.experiments.figures import Figure, Panel
 from pipeline.experiments.metrics import Metric, metric_named
+from pipeline.experiments.runs import Run
 from pipeline.report.page import COLOURS, MARKERS, over_seeds, page, signed, spaced, write_numbers
 from pipeline.report.results import Results
 
-CLASSES = {"seen": "seen classes", "future": "classes not yet seen", "held-out": "held-out classes"}
+CLASSES = {
+    "seen": "seen classes",
+    "future": "classes not yet seen",
+    "held-out": "held-out classes",
+    "seen domains": "seen domains",
+    "future domains": "domains not yet seen",
+}
 COLUMNS = "panel curve run metric classes exposure mean std bwt"
 Row = tuple[Any, ...]
 
@@ -51,10 +58,16 @@ def draw_panel(axes: Axes, panel: Panel, results: Results) -> list[Row]:
             draw_curve(axes, mean, spread, label, _rank(panel, index))
         names = panel.title, curve.label, curve.run.name, panel.metric, panel.over
         rows += [(*names, n, mean[n], spread[n], bwt) for n in np.flatnonzero(~np.isnan(mean))]
-    metric = scores[0][0].metric
+    metric, runs = scores[0][0].metric, [curve.run for curve in panel.curves]
     direction = ", lower is better" if metric.better == "lower" else ""
-    label_axes(axes, panel.title, f"{metric.label}{direction}\n{CLASSES[panel.over]}")
+    label_axes(axes, panel.title, f"{metric.label}{direction}\n{averaged(panel.over, runs)}")
     return rows
+
+
+def averaged(over: str, runs: Sequence[Run]) -> str:
+    """What the curves of these runs are means over, in words."""
+    kinds = (f"{over} domains" if run.schedule.domains else over for run in runs)
+    return " or ".join(CLASSES[kind] for kind in dict.fromkeys(kinds))
 
 
 def draw_curve(axes: Axes, mean: np.ndarray, spread: np.ndarray, label: str, style: int) -> None:

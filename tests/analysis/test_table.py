@@ -8,8 +8,10 @@ import pytest
 
 from pipeline import UserError, load_scores
 from pipeline.analysis.comparison import Entry, compare
+from pipeline.analysis.intervals import over_items
 from pipeline.analysis.table import SeedScores, write_tables
 from pipeline.analysis.transfer import class_mean
+from pipeline.experiments.domains import Domain
 from pipeline.experiments.metrics import METRICS
 from pipeline.experiments.runs import Run
 from pipeline.experiments.schedules import Schedule
@@ -63,6 +65,28 @@ def test_views_of_one_object_count_as_one_item_and_keep_their_mean(tmp_path):
     assert class_mean(final) == pytest.approx(0.5)
 
 
+def test_one_object_in_several_domains_is_one_item(tmp_path):
+    """Had each domain its own objects, the interval would be half as wide."""
+    objects, values = ["a/0", "a/1", "a/2", "b/0", "b/1"], [0.1, 0.5, 0.6, 0.2, 0.9]
+
+    def scores(domains):
+        run = replace(
+            RUN, schedule=Schedule("batch", domains=tuple(Domain(name=n) for n in domains))
+        )
+        items, rows = (
+            [(name, id) for name in domains for id in objects],
+            [values * len(domains)] * 2,
+        )
+        seed = seed_scores(tmp_path / f"{domains}.h5", items, (tuple(domains),), rows, run)
+        return Entry(domains, run, [seed.by_item(METRICS["iou"])])
+
+    one, four = (over_items([scores(domains).seeds[0].final()]) for domains in ("w", "wxyz"))
+    assert four.interval == pytest.approx(one.interval)
+    table = compare([scores("w"), scores("wx"), scores("yz")])
+    assert list(table["final_difference"]) == pytest.approx([nan, 0, nan], nan_ok=True)
+    assert set(table["classes"]) == {"seen domains"}
+
+
 @pytest.mark.parametrize(("scaling", "prefix"), [("own", "published_"), ("truth", "")])
 def test_scores_of_0_2_open_under_the_name_of_their_protocol(tmp_path, scaling, prefix):
     old = ["chamfer", "empty", "fscore@1", "normal_consistency"]
@@ -86,7 +110,7 @@ def test_a_comparison_pairs_seeds_and_items(matrix):
             matrix("ab", a=a * [0, 1, 1] - [0, 0, lost], b=b * [0, 0, 1], c=b * [0, 0, 0.5])
             for a, b in levels
         ]
-        return Entry(label, label.lower(), seeds)
+        return Entry(label, RUN, seeds)
 
     table = compare([entry("Plain", 0.3), entry("Mine", 0)], held_out=True)
     plain, mine, _, held_out = (row for _, row in table.iterrows())
@@ -106,7 +130,7 @@ def test_a_comparison_pairs_seeds_and_items(matrix):
 
 def test_a_metric_of_unknown_direction_gets_no_verdict(matrix):
     seeds = [matrix("ab", "mine", a=[0, 1, 0.5])] * 2
-    row = compare([Entry("A", "a", seeds)]).iloc[0]
+    row = compare([Entry("A", RUN, seeds)]).iloc[0]
     assert (row["bwt"], row["verdict"], row["reason"][:17]) == (
         -0.5,
         "inconclusive",

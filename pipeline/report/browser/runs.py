@@ -10,7 +10,7 @@ from pipeline.analysis.transfer import ScoreMatrix
 from pipeline.experiments.figures import CONTEXT
 from pipeline.experiments.runs import Run
 from pipeline.report.browser.viewer import showcase
-from pipeline.report.curves import CLASSES
+from pipeline.report.curves import averaged
 from pipeline.report.findings import reference
 from pipeline.report.page import over_seeds, spaced
 from pipeline.report.results import Results
@@ -42,7 +42,7 @@ def _metric(run: Run, metric: str, exposures: list[int], results: Results) -> di
             levels = {kind: reference(run, kind, metric, over, results) for kind in kinds}
             curves.append(
                 {
-                    "name": CLASSES[over],
+                    "name": averaged(over, [run]),
                     "mean": _plain(mean),
                     "spread": _plain(np.nan_to_num(spread)),
                     "references": {kind: _plain(at[exposures]) for kind, at in levels.items()},

@@ -16,10 +16,14 @@ CLASSES_PER_CEILING = 8
 
 
 def analyses(run_seeds: Sequence[RunSeed]) -> dict[Run, list[Analysis]]:
-    """Those of each run that predicts shapes. A job scores all that any of its runs does."""
+    """Those of each run that predicts shapes from the dataset's own views.
+
+    A job scores all that any of its runs does.
+    """
     sharing = defaultdict(list)
     for run_seed in run_seeds:
-        if run_seed.run.data == "objects" and run_seed.run.target_stage == "sdf":
+        run = run_seed.run
+        if run.data == "objects" and run.target_stage == "sdf" and not run.schedule.domains:
             for kind in CONTEXT:
                 sharing[kind, _problem(kind, run_seed)].append(run_seed)
     found: dict[Run, list[Analysis]] = defaultdict(list)
