@@ -1,5 +1,6 @@
 """A schedule laid out for one seed: which items each exposure teaches, and how they are scored."""
 
+import math
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
@@ -20,6 +21,8 @@ class Scenario:
         """The classes that each exposure holds."""
         self.scored_exposures = exposures
         """What each exposure teaches, under the names that its scores have."""
+        self.turn_ends: dict[str, int] = {}
+        """In a stream, the exposure in which each class's turn ends."""
         self.shaping: list[object] = []
         """Whatever decides an exposure's items, beyond the schedule, its classes and their data."""
 
@@ -52,6 +55,10 @@ class StreamScenario(Scenario):
         names = list(self._shares)
         super().__init__(tuple(tuple(names[i] for i in np.flatnonzero(row)) for row in held))
         self.shaping = [turns, self.exposures]
+        for turn, classes in enumerate(turns, 1):
+            end = math.ceil(turn * len(held) / len(turns))
+            for name in classes:  # one of very few items may come only after its turn
+                self.turn_ends[name] = max(end, 1 + int(np.flatnonzero(self._shares[name])[0]))
 
     def part(self, items: list[Item], number: int, split: str = "train") -> list[Item]:
         if split != "train" or not items:

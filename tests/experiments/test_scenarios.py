@@ -44,6 +44,14 @@ def test_a_stream_teaches_each_item_once_and_lists_just_the_classes_it_holds(blu
         assert [bool(part) for part in parts] == [name in held for held in scenario.exposures]
 
 
+def test_a_classs_turn_ends_where_it_would_without_blur():
+    turns = (("a", "b"), ("c",), ("d",))
+    for blur in (0, 0.01, 0.9):
+        for length, ends in ((None, [1, 1, 2, 3]), (7, [3, 3, 5, 7])):
+            scenario = StreamScenario(Stream(blur, length), turns, {}, seed=0)
+            assert scenario.turn_ends == dict(zip("abcd", ends, strict=True))
+
+
 def test_each_seed_deals_a_class_in_its_own_way_and_by_the_shares():
     items, turns = [Item("b", str(n)) for n in range(500)], (("a",), ("b",), ("c",))
     first, second = (StreamScenario(Stream(0.2), turns, {}, seed) for seed in (0, 1))

@@ -54,8 +54,8 @@ BY_HAND = {
     "[car, [chair, table], car]": [1.05, -0.35 / 3, 0.1, (1.1 + 3.1 / 3 + 1.05) / 3, 0.35 / 3],
     # two classes 1.1 0.7 0.55, one 0.1 1.2 0.8, one 0.1 0.2 1.3
     "{sizes: [2, 1, 1]}": [0.8, -0.5, 0.15, (1.1 + 2.6 / 3 + 0.8) / 3, 0.5],
-    # car 1.1 1.7 1.05, chair 1.1 1.7 2.05, table 0.1 1.2 1.8; only car's data end before the last
-    "{stream: 0.5, classes: [car, chair, table]}": [4.9 / 3, -0.65, 0.1, 12.8 / 9, 0.65],
+    # car 1.1 1.7 1.05, chair 1.1 1.7 2.05, table 0.1 1.2 1.8; their turns end at 1, 2 and 3
+    "{stream: 0.5, classes: [car, chair, table]}": [4.9 / 3, 0.15, 0.1, 12.8 / 9, 0.15],
     # clean 1.1 0.7 1.55, noisy 0.1 1.2 0.8
     "{domains: [clean, {noise: 0.1}, clean]}": [1.175, 0.025, 0.1, 1.075, -0.025],
     # car 1.1 0.7 0.55, chair 1.1 1.7 1.05, table 0.1 1.2 1.8, airplane 0.1 0.2 1.3
