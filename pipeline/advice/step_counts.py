@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from pipeline.experiments.schedules import Exposures
+from pipeline.experiments.scenarios import Scenario
 from pipeline.learning.data import TrainingBatches
 from pipeline.learning.exposure import Exposure
 from pipeline.learning.hardware import Hardware
@@ -59,25 +59,25 @@ class CountingTrainer(Trainer):
         return self.apply(self.network, items)[:, :1]
 
 
-def count_steps(task: Task, exposures: Exposures, sizes: dict[str, int]) -> list[Tally]:
-    """The tally of exposure 0, 1, ..., given the number of training items in each class."""
+def count_steps(task: Task, scenario: Scenario, items: dict[str, list[Item]]) -> list[Tally]:
+    """The tally of exposure 0, 1, ..., given the training items of each class."""
     torch.set_num_threads(1)  # on a busy machine, threads make tiny tensors a hundred times slower
-    items = {name: _items(name, size) for name, size in sizes.items()}
     try:
-        return _count_steps(METHODS[task.run.method], task, exposures, items)
+        return _count_steps(METHODS[task.run.method], task, scenario, items)
     except Exception:  # The method needs a real network, as one that measures importance does.
         if task.run.code:
             log.warning("The steps of %s are counted as those of plain replay", task.run.name)
-        return _count_steps(WithExemplars, task, exposures, items)
+        return _count_steps(WithExemplars, task, scenario, items)
 
 
 @cache
-def _items(name: str, count: int) -> list[Item]:
-    return [Item(name, str(number)) for number in range(count)]
+def stand_ins(name: str, count: int, views: int) -> list[Item]:
+    """So many items of a class. Their ids end in a view, as those of renders do."""
+    return [Item(name, f"{number // views}/{number % views}") for number in range(count)]
 
 
 def _count_steps(
-    kind: Any, task: Task, exposures: Exposures, items: dict[str, list[Item]]
+    kind: Any, task: Task, scenario: Scenario, items: dict[str, list[Item]]
 ) -> list[Tally]:
     trainer = CountingTrainer(task)
     method, tallies = kind(trainer), [Tally()]
@@ -88,9 +88,10 @@ def _count_steps(
         return offered[:count]
 
     method.selection = lambda: first
-    for number, classes in enumerate(exposures, 1):
+    for number, classes in enumerate(scenario.exposures, 1):
         seen = tuple(dict.fromkeys(trainer.exposure.seen + classes))
-        trainer.begin(Exposure(number, classes, seen, [i for name in classes for i in items[name]]))
+        held = [item for name in classes for item in scenario.part(items[name], number)]
+        trainer.begin(Exposure(number, classes, seen, held))
         method.learn(trainer.exposure)
         tallies.append(trainer.tally)
     return tallies

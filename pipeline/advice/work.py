@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from pipeline.advice.networks import CheckpointSize, likeness, task_of
-from pipeline.advice.step_counts import Tally, count_steps
+from pipeline.advice.step_counts import Tally, count_steps, stand_ins
 from pipeline.corpus import cifar
 from pipeline.corpus.images import list_pictures
 from pipeline.experiments.figures import Analysis
+from pipeline.store.objects import Item
 from pipeline.workflow.jobs.probes import IMAGES_PER_CLASS
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.targets import Plan
@@ -43,6 +44,7 @@ class Workload:
         self._counts: dict[str, Counts] = {}
         self._step_counts: dict[Hashable, list[Tally]] = {}
         self._tallies: dict[str, list[Tally]] = {}
+        self._scored: dict[str, Counter[str]] = {}
         self._sizes: dict[Hashable, CheckpointSize] = {}
 
     def of(self, kind: str, output: str, *, whole: bool = False) -> Work:
@@ -91,10 +93,12 @@ class Workload:
     def _counted(self, run_seed: RunSeed) -> list[Tally]:
         """Seeds whose exposures are equally large share a step count."""
         if run_seed.name not in self._tallies:
-            sizes = {name: self.counts(run_seed)[name, "train"] for name in run_seed.classes}
-            key = run_seed.run, tuple(sizes[name] for group in run_seed.exposures for name in group)
+            scenario = run_seed.scenario
+            items = {name: self._items(run_seed, name, "train") for name in run_seed.classes}
+            sizes = tuple(len(items[name]) for group in scenario.exposures for name in group)
+            key = run_seed.run, sizes, str(scenario.shaping)
             if key not in self._step_counts:
-                self._step_counts[key] = count_steps(task_of(run_seed), run_seed.exposures, sizes)
+                self._step_counts[key] = count_steps(task_of(run_seed), scenario, items)
             self._tallies[run_seed.name] = self._step_counts[key]
         return self._tallies[run_seed.name]
 
@@ -125,11 +129,20 @@ class Workload:
             tally.update({unit: sum(items[name] for name in classes), "shown": len(classes)})
         return tally
 
-    def _scored_items(self, run_seed: RunSeed) -> dict[str, int]:
-        counts, split = self.counts(run_seed), self.plan.study.settings.scoring.split
-        return {
-            name: len(range(counts[name, split])[:most]) for name, most in run_seed.scored.items()
-        }
+    def _scored_items(self, run_seed: RunSeed) -> Counter[str]:
+        """By the names that the scores have: of classes, or of domains."""
+        if run_seed.name not in self._scored:
+            scenario, split = run_seed.scenario, self.plan.study.settings.scoring.split
+            self._scored[run_seed.name] = Counter(
+                scenario.scored_as(item).class_name
+                for name, most in run_seed.scored.items()
+                for item in scenario.tested(self._items(run_seed, name, split), most)
+            )
+        return self._scored[run_seed.name]
+
+    def _items(self, run_seed: RunSeed, name: str, split: str) -> list[Item]:
+        count = self.counts(run_seed)[name, split]
+        return stand_ins(name, count, self.plan.study.settings.views.count)
 
     def _analysis(self, analysis: Analysis, seed: int) -> Work:
         """Only the passes that yield features are counted, not the fitting of probes on them."""

@@ -24,7 +24,7 @@ from pipeline.formats.finding import Finder, Listing
 
 
 @contextmanager
-def opened(path: Path, found: MeshFile, up: str = "") -> Iterator[tuple[Path, str]]:
+def opened(path: Path, found: MeshFile) -> Iterator[tuple[Path, str]]:
     """The file of the object listed at `path`, and the axes to give `load_mesh` as `up`.
 
     A zipped mesh is unpacked into a temporary folder, with just the files that it reads.
