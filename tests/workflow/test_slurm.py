@@ -22,7 +22,7 @@ STUDY = """
 corpus: {builtin_classes: 2}
 compute: {save_every: 0.5}
 runs: {mine: {like: sdfnet-vc-points-single, method: "my_method:Mine"}}
-pointnet: {epochs: 1000}
+pointnet: {epochs: 1500}
 figures: {own: {curves: {Mine: mine}}}
 """
 PLUGIN = """
@@ -99,7 +99,7 @@ def test_a_plugins_run_outlasts_a_time_limit_preemption_cancelling_and_a_lost_co
     wait_for = partial(wait, alive=lambda: controller.poll() is None)
 
     def saves():
-        return set(folder.glob("results/test/cache/progress/**/[!.]*"))
+        return {path.stat().st_mtime for path in folder.glob("results/test/cache/progress/*/")}
 
     def after_a_save():
         before = saves()
