@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from pipeline.geometry.sdf import signed_distance as signed_distance
     from pipeline.learning.dataset import ShapeDataset as ShapeDataset
     from pipeline.learning.exposure import Exposure as Exposure
+    from pipeline.learning.hardware import Batch as Batch
     from pipeline.learning.methods.base import FineTuning as FineTuning
     from pipeline.learning.networks.decoders import ConditionalDecoder as ConditionalDecoder
     from pipeline.learning.networks.decoders import FieldNetwork as FieldNetwork
     from pipeline.learning.networks.resnet import ResNet as ResNet
+    from pipeline.learning.tasks.base import Loss as Loss
     from pipeline.learning.tasks.base import Task as Task
     from pipeline.learning.tasks.images import Classification as Classification
     from pipeline.learning.tasks.maps import MapPrediction as MapPrediction
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     from pipeline.store.objects import Item as Item
 
 _HOMES = {
+    "Batch": "learning.hardware",
     "CAMERA_DISTANCE": "geometry.camera",
     "Classification": "learning.tasks.images",
     "CloudField": "learning.tasks.shapes",
@@ -40,6 +43,7 @@ _HOMES = {
     "FieldNetwork": "learning.networks.decoders",
     "FineTuning": "learning.methods.base",
     "Item": "store.objects",
+    "Loss": "learning.tasks.base",
     "MapPrediction": "learning.tasks.maps",
     "ResNet": "learning.networks.resnet",
     "ShapeDataset": "learning.dataset",

@@ -26,7 +26,7 @@ def write_table(path: Path, caption: str, alignment: str, blocks: Sequence[Rows]
     lines = [
         r"\begin{table}",
         r"\centering\small",
-        rf"\caption{{{latex(caption)}}}",
+        rf"\caption{{{latex(caption)}}}\smallskip",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         body,

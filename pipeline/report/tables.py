@@ -10,7 +10,7 @@ from pipeline.analysis.transfer import class_mean
 from pipeline.corpus.splits import SPLITS
 from pipeline.corpus.taxonomy import NAMES, SHAPENET13
 from pipeline.experiments.figures import Figure
-from pipeline.report.latex import write_table
+from pipeline.report.latex import Markup, write_table
 from pipeline.report.page import write_numbers
 from pipeline.report.results import Results
 
@@ -78,4 +78,5 @@ def _write(
     write_numbers(stem, " ".join(names), rows)
     alignment = "l" * text_columns + "r" * (len(headings) - text_columns)
     caption = f"{figure.title}. {results.provenance(figure)}"
-    write_table(stem.with_suffix(".tex"), caption, alignment, [[headings], rows])
+    stacked = [Markup(rf"\shortstack{{{h}}}".replace(" (", r"\\(")) for h in headings]
+    write_table(stem.with_suffix(".tex"), caption, alignment, [[stacked], rows])
