@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.learning.evaluation import score_exposure
+from pipeline.learning.exposure import Exposure
 from pipeline.learning.memory import Memory, at_random, by_herding
 from pipeline.learning.methods.distillation import distillation_loss
 from pipeline.store.objects import Item
@@ -198,3 +199,22 @@ def test_proxy_features_never_see_a_label(trainer_of):
     assert proxy.trained == []
     assert counts(exemplars) == dict.fromkeys(proxy.task.labels, 2)
     torch.testing.assert_close(proxy.network.state_dict(), before, atol=0, rtol=0)
+
+
+def test_e2eils_balanced_phase_does_not_shrink_with_the_memory(classifier):
+    trainer = classifier("e2eil", IN_PAIRS, exemplars=4, epochs=8, batch_size=4)
+    trainer.advance()
+    before = trainer.steps
+    trainer.advance()
+    assert trainer.steps - before == 8 * (18 + 4) // 4 + 22  # eight passes over it would be 8 steps
+
+
+@pytest.mark.parametrize("method", ["exemplars", "yass", "icarl", "e2eil", "bic"])
+def test_exemplars_of_an_earlier_part_of_a_class_are_trained_on(classifier, method):
+    trainer, classes = classifier(method, IN_PAIRS, exemplars=4), IN_PAIRS[0]
+    items = [item for name in classes for item in trainer.task.data.items(name, "train")]
+    trainer.teach(Exposure(1, classes, classes, items[::2]))
+    remembered = trainer.method.memory.items()
+    trainer.teach(Exposure(2, classes, classes, items[1::2]))
+    assert trainer.trained[1] == {*remembered, *items[1::2]}
+    assert len({*trainer.method.memory.items()} & {*remembered}) == 2

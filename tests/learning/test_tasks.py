@@ -12,6 +12,7 @@ from pipeline.learning.evaluation import score_exposure
 from pipeline.learning.exposure import Exposure
 from pipeline.learning.hardware import Hardware
 from pipeline.learning.tasks import TASKS
+from pipeline.learning.tasks.logits import logit_distance
 from pipeline.learning.tasks.shapes import TURNS
 
 OVERFITS = {
@@ -131,3 +132,27 @@ def test_turns_are_numpys_rotations_and_mirror_images():
     for n, picture in enumerate(pictures.numpy()):
         mirrored = picture[..., ::-1] if n % 2 else picture
         np.testing.assert_array_equal(turned[n], np.rot90(mirrored, n // 2, axes=(1, 2)))
+
+
+@pytest.mark.parametrize(
+    ("targets", "temperature", "distance", "gradient"),
+    [
+        ([1, -3, -math.inf], None, (1 + 9) / 2, [-1, 3, 0]),
+        # Softened, the targets are 3/4 and 1/4, and the outputs 1/2 each.
+        ([math.log(9), 0, -math.inf], 2, 0.75 * math.log(3) - math.log(2), [-1 / 8, 1 / 8, 0]),
+        ([math.log(9), -math.inf, -math.inf], 2, 0.75 * math.log(3) - math.log(2), [-1 / 8, 0, 0]),
+    ],
+)
+def test_logit_distances_by_hand(targets, temperature, distance, gradient):
+    logits = torch.tensor([[0, 0, 5, -math.inf]], requires_grad=True)
+    found = logit_distance(logits, torch.tensor([[*targets, -math.inf]]), temperature)
+    found.backward()
+    assert found.item() == pytest.approx(distance)
+    assert logits.grad[0].tolist() == pytest.approx([*gradient, 0])
+
+
+def test_the_distance_of_maps_counts_the_object_alone(trainer_of):
+    task = trainer_of("uresnet-depth-normals-single").task
+    outputs = torch.tensor([[1.0, 9], [2, 9], [0, 9], [3, 9]]).view(1, 4, 1, 2)
+    batch = {"silhouette": torch.tensor([1.0, 0]).view(1, 1, 1, 2)}
+    assert task.distance(outputs, torch.zeros_like(outputs), batch) == 1 + 4 + 0 + 9
