@@ -52,7 +52,13 @@ def check_corners(vertices: np.ndarray, corners: np.ndarray) -> None:
     """Each index in `corners` must name a finite row of `vertices`. Other rows are ignored."""
     if corners.min() < 0 or corners.max() >= len(vertices):
         raise MeshError("a face has a vertex index out of range")
-    if not (np.abs(vertices) < MAX_COORDINATE).all(axis=1)[corners].all():
+    used = np.zeros(len(vertices), dtype=bool)
+    used[corners] = True
+    check_finite(vertices[used])
+
+
+def check_finite(vertices: np.ndarray) -> None:
+    if not (np.abs(vertices) < MAX_COORDINATE).all():
         raise MeshError("a vertex has a missing, NaN or infinite coordinate")
 
 

@@ -18,7 +18,7 @@ from pipeline.prediction.photographs import any_background, read_photograph
 from pipeline.seeding import generator
 from pipeline.settings.section import unknown
 from pipeline.store import formats
-from pipeline.store.loose import CLOUD_SUFFIXES, as_points, read_cloud
+from pipeline.store.loose import CLOUD_SUFFIXES, as_points, load_arrays, read_cloud
 from pipeline.store.objects import DatasetIndex, Item, ObjectStore
 from pipeline.store.shards import read_reasons
 
@@ -62,6 +62,10 @@ def _as_array(values: Any) -> np.ndarray:
 
 
 def _from_item(item: Mapping[str, Any], run: Run) -> Sample:
+    """Its arrays are used as they are."""
+    if run.input == "points" and "cloud" in item:
+        cloud = as_points("The item's cloud", _as_array(item["cloud"]))
+        return {"cloud": cloud.astype("f4"), "pose": UNTURNED}
     names = ARRAYS.get(run.input, ())
     if not names or not all(name in item for name in names):
         raise _wrong_kind("this item", run)
@@ -72,8 +76,10 @@ def _from_item(item: Mapping[str, Any], run: Run) -> Sample:
             raise UserError(
                 f"The item's {name} has shape {arrays[name].shape}: not one square view"
             )
-    seen = _on_background(arrays["rgba"]) if run.input == "rgb" else arrays
-    return seen | {"pose": UNTURNED}
+    if run.input == "rgb":
+        arrays = _on_background(arrays["rgba"])
+        arrays["background"] = _as_array(item.get("background", arrays["background"]))
+    return arrays | {"pose": UNTURNED}
 
 
 def _from_file(path: Path, run: Run, id: str | None, view: int | None) -> Observation:
@@ -88,6 +94,8 @@ def _from_file(path: Path, run: Run, id: str | None, view: int | None) -> Observ
             return Observation(_from_views(path, file, run, view or 0) | {"pose": UNTURNED})
     if (id, view) != (None, None):
         raise UserError(f"{path} holds no stored views, so it takes neither --id nor --view")
+    if path.suffix.lower() == ".npz" and "pose" in (arrays := load_arrays(path)):
+        return Observation(_from_item(arrays, run))  # as `cshapes export` writes them
     is_cloud = path.suffix.lower() in CLOUD_SUFFIXES
     if run.input != ("points" if is_cloud else "rgb"):
         raise _wrong_kind(path, run)

@@ -18,7 +18,7 @@ CLOUD_SUFFIXES = (".npy", ".npz", ".ply", ".xyz")
 
 def read_points(path: Path) -> np.ndarray:
     """(N, 3) finite numbers from an .npy file."""
-    return as_points(path, _load(path))
+    return as_points(path, load_arrays(path))
 
 
 def read_cloud(path: Path) -> np.ndarray:
@@ -26,7 +26,9 @@ def read_cloud(path: Path) -> np.ndarray:
     suffix = path.suffix.lower()
     if suffix == ".npz":
         return as_points(path, read_surface(path)[0])
-    return as_points(path, {".npy": _load, ".ply": _ply_points, ".xyz": _xyz_points}[suffix](path))
+    return as_points(
+        path, {".npy": load_arrays, ".ply": _ply_points, ".xyz": _xyz_points}[suffix](path)
+    )
 
 
 def _ply_points(path: Path) -> np.ndarray:
@@ -78,7 +80,7 @@ def read_surface(path: Path) -> Any:
         return read_points(path)
     if path.suffix.lower() != ".npz":
         return load_mesh(path, normalise=False)
-    arrays = _load(path)
+    arrays = load_arrays(path)
     if "surface_normals" not in getattr(arrays, "files", ()):
         raise UserError(f"{path} holds no surface; write it with `cshapes sdf`, without --points")
     return arrays["surface_points"], arrays["surface_normals"]
@@ -129,7 +131,7 @@ def _as_glb(shape: Any) -> bytes:
     return scene.export(file_type="glb")
 
 
-def _load(path: Path) -> Any:
+def load_arrays(path: Path) -> Any:
     try:
         return np.load(path)
     except (ValueError, EOFError, zipfile.BadZipFile):

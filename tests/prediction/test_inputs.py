@@ -116,6 +116,13 @@ def test_a_cloud_and_a_sketch_in_memory(tmp_path):
     np.testing.assert_array_equal(sample["depth"], GREY / 99)
 
 
+def test_an_exported_input_is_seen_as_it_is(tmp_path):
+    arrays = {"cloud": np.float32(RGB[0]), "rgba": cut_out()[:16, :16], "background": RGB}
+    np.savez(path := tmp_path / "a.npz", pose=np.eye(3)[::-1], **arrays)
+    both = seen(path, "points").sample | seen(path, "rgb").sample
+    np.testing.assert_equal(both, arrays | {"pose": np.eye(3)})
+
+
 @pytest.mark.parametrize(
     ("source", "kind", "cause"),
     [

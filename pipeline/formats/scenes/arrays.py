@@ -12,6 +12,10 @@ def array_of(collection: Any, name: str, width: int, dtype: type = np.float32) -
     return values
 
 
+def positions(mesh: Any) -> np.ndarray:
+    return array_of(mesh.attributes["position"].data, "vector", 3)
+
+
 class Triangles:
     """The F triangles of a mesh: `vertices` (F, 3), and the material's slot of each, (F,)."""
 
@@ -32,7 +36,7 @@ class Triangles:
     def colours(self, name: str) -> np.ndarray | None:
         """Linear (F, 3, 3) from the attribute of that name, or from the default colours."""
         attributes = self._mesh.attributes
-        found = attributes.get(name or attributes.default_color_name)
+        found = attributes.get(name or attributes.default_color_name or "displayColor")
         rows = {"POINT": self.vertices, "CORNER": self._loops, "FACE": self._polygons.repeat(3, 1)}
         if found and found.domain in rows:
             if found.data_type in ("FLOAT_COLOR", "BYTE_COLOR"):

@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline.formats import limits
 from pipeline.formats.model import Model, plain_model
-from pipeline.formats.scenes.arrays import Triangles, array_of
+from pipeline.formats.scenes.arrays import Triangles, positions
 from pipeline.formats.scenes.instances import Part, shown_parts
 from pipeline.formats.scenes.opening import clear_scene, open_scene
 from pipeline.formats.scenes.painting import Painter
@@ -47,7 +47,7 @@ def _placed(
     columns: list[tuple[Any, ...]] = []
     first_vertex = first_row = 0
     for part, own in zip(parts, triangles, strict=True):
-        points = array_of(part.mesh.attributes["position"].data, "vector", 3).astype(np.float64)
+        points = positions(part.mesh).astype(np.float64)
         rows = first_row + np.arange(len(own.vertices))
         for matrix in _Y_UP @ part.matrices:
             # A mirrored instance is wound the other way, so that it still faces outwards.

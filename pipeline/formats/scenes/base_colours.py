@@ -120,7 +120,10 @@ def _multiply(product: Product, socket: Any) -> None:
 
 def _is_plain_picture(node: Any) -> bool:
     image = node.image
-    is_srgb_file = image and (image.source, image.colorspace_settings.name) == ("FILE", "sRGB")
+    # A file that Blender cannot decode has no colour space.
+    is_srgb_file = (
+        image and image.source == "FILE" and image.colorspace_settings.name in ("sRGB", "")
+    )
     return bool(is_srgb_file) and node.projection == "FLAT" and node.extension != "CLIP"
 
 

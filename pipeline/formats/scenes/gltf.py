@@ -18,7 +18,7 @@ from pipeline.formats import limits
 from pipeline.formats.companions import find_uri, gltf_header, is_external
 from pipeline.formats.finding import Finder, name_parts
 from pipeline.formats.scenes.gltf_buffers import DRACO, MESHOPT, Buffers, Json
-from pipeline.formats.scenes.gltf_nodes import INSTANCING, hold_precision, shown_nodes
+from pipeline.formats.scenes.gltf_nodes import INSTANCING, restate, shown_nodes
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _PICTURES = ("EXT_texture_webp", "EXT_texture_avif", "MSFT_texture_dds", "KHR_texture_basisu")
@@ -40,7 +40,7 @@ def write_still_copy(path: Path, copy: Path, appearance: bool) -> np.ndarray:
             buffers = Buffers(header, file, path.parent)
         nodes = shown_nodes(header)
         meshes = _shown_meshes(header, nodes, buffers, appearance)
-        origin = hold_precision(nodes)
+        skins, origin = restate(nodes, header.get("skins", []), buffers)
         children = {child for node in nodes for child in node.get("children", ())}
         still = {
             "asset": {"version": "2.0"},
@@ -48,7 +48,7 @@ def write_still_copy(path: Path, copy: Path, appearance: bool) -> np.ndarray:
             "scenes": [{"nodes": sorted(set(range(len(nodes))) - children)}],
             "nodes": nodes,
             "meshes": meshes,
-            "skins": header.get("skins", []),
+            "skins": skins,
             **(_base_colours(header, path.parent) if appearance else {}),
             **buffers.write(copy.parent),
         }
@@ -134,5 +134,6 @@ def _base_colours(header: Json, folder: Path) -> Json:
         found = find_uri(finder, folder, image["uri"])
         lost = f"{quote(os.fsencode(folder))}/{name_parts(image['uri'])[-1]}"
         image["uri"] = quote(os.fsencode(found.resolve())) if found else lost
-    samplers = header.get("samplers", [])
+    # Cycles has one filter for both ways, and it is up close that the choice shows.
+    samplers = [sampler | {"minFilter": None} for sampler in header.get("samplers", ())]
     return {"materials": materials, "textures": textures, "images": images, "samplers": samplers}

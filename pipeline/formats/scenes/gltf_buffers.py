@@ -49,16 +49,35 @@ class Buffers:
         """`primitive`, with data that need no decoder and are checked."""
         if draco := primitive.get("extensions", {}).get(DRACO):
             primitive = self._from_draco(primitive, draco)
-        positions = self._accessors[primitive["attributes"]["POSITION"]]
-        if "bufferView" in positions and positions["componentType"] == _COMPONENTS["f4"]:
-            data, start = self._view(positions["bufferView"]), positions.get("byteOffset", 0)
-            stride = self._views[positions["bufferView"]].get("byteStride") or 12
-            # Blender would move such a vertex to the origin.
-            if not np.isfinite(
-                np.ndarray((positions["count"], 3), "<f4", data, start, (stride, 4))
-            ).all():
-                raise MeshError("a vertex has a missing, NaN or infinite coordinate")
+        # Blender would move such a vertex to the origin.
+        number = primitive["attributes"]["POSITION"]
+        is_stored = "bufferView" in self._accessors[number]
+        if is_stored and self._accessors[number]["componentType"] == _COMPONENTS["f4"]:
+            limits.check_finite(self.floats(number, 3))
         return primitive
+
+    def floats(self, number: int, width: int) -> np.ndarray:
+        """An accessor's rows (N, width), as its buffer view has them."""
+        accessor = self._accessors[number]
+        data, start = self._view(accessor["bufferView"]), accessor.get("byteOffset", 0)
+        stride = self._views[accessor["bufferView"]].get("byteStride") or 4 * width
+        return np.ndarray((accessor["count"], width), "<f4", data, start, (stride, 4))
+
+    def add(self, values: np.ndarray, *, normalised: bool = False) -> int:
+        """The number of a new accessor with these rows."""
+        if values.dtype.str[1:] not in _COMPONENTS:
+            values = values.astype(np.float32)
+        self._views.append(self._add_buffer(values.tobytes()))
+        self._accessors.append(
+            {
+                "bufferView": len(self._views) - 1,
+                "componentType": _COMPONENTS[values.dtype.str[1:]],
+                "normalized": normalised,
+                "count": len(values),
+                "type": {1: "SCALAR", 16: "MAT4"}.get(values.shape[1], f"VEC{values.shape[1]}"),
+            }
+        )
+        return len(self._accessors) - 1
 
     def write(self, folder: Path) -> Json:
         """Write the buffers into `folder`. Returns the part of a header that describes them."""
@@ -105,21 +124,6 @@ class Buffers:
         self._keep(number := len(self._declared) - 1, content)
         return {"buffer": number, "byteOffset": 0, "byteLength": len(content)}
 
-    def _add_accessor(self, values: np.ndarray, normalised: bool) -> int:
-        if values.dtype.str[1:] not in _COMPONENTS:
-            values = values.astype(np.float32)
-        self._views.append(self._add_buffer(values.tobytes()))
-        self._accessors.append(
-            {
-                "bufferView": len(self._views) - 1,
-                "componentType": _COMPONENTS[values.dtype.str[1:]],
-                "normalized": normalised,
-                "count": len(values),
-                "type": f"VEC{values.shape[1]}".replace("VEC1", "SCALAR"),
-            }
-        )
-        return len(self._accessors) - 1
-
     def _from_draco(self, primitive: Json, draco: Json) -> Json:
         import DracoPy
 
@@ -131,8 +135,8 @@ class Buffers:
         for name in attributes.keys() & draco["attributes"].keys():
             values = mesh.get_attribute_by_unique_id(draco["attributes"][name])["data"]
             normalised = self._accessors[attributes[name]].get("normalized", False)
-            attributes[name] = self._add_accessor(values.reshape(len(values), -1), normalised)
-        indices = self._add_accessor(np.uint32(mesh.faces).reshape(-1, 1), normalised=False)
+            attributes[name] = self.add(values.reshape(len(values), -1), normalised=normalised)
+        indices = self.add(np.asarray(mesh.faces, np.uint32).reshape(-1, 1))
         return primitive | {"attributes": attributes, "indices": indices, "mode": 4}
 
 

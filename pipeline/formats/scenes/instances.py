@@ -1,5 +1,6 @@
 """What a render of Blender's current scene would show."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +9,7 @@ import bpy
 import numpy as np
 
 from pipeline.formats import limits
+from pipeline.formats.scenes.arrays import positions
 
 
 @dataclass
@@ -41,7 +43,14 @@ def shown_parts() -> list[Part]:
         limits.check_face_count(faces)
 
     _as_rendered(collect)
-    return list(parts.values())
+    # Blender's own order depends on addresses, and so differs from one reading to the next.
+    for part in parts.values():
+        part.matrices.sort(key=np.ndarray.tobytes)
+    return sorted(parts.values(), key=_content)
+
+
+def _content(part: Part) -> tuple[Any, ...]:
+    return zlib.crc32(positions(part.mesh)), np.array(part.matrices).tobytes(), part.mesh.name
 
 
 def _is_seen(instance: Any) -> bool:

@@ -1,8 +1,10 @@
 """A file as Blender's current scene. Nothing in the file is run."""
 
+import functools
 import logging
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import bpy
 import numpy as np
@@ -62,20 +64,46 @@ def _import_fbx(path: Path, appearance: bool) -> None:
 
 def _import_usd(path: Path, appearance: bool) -> None:
     bpy.utils.expose_bundled_modules()
-    from pxr import Usd
+    from pxr import Ar, Usd, UsdUtils
 
-    # Blender would leave out, without a word, whatever such a file holds.
-    if Usd.Stage.Open(str(path)).GetCompositionErrors():
+    def present(layer: Any, asset: str) -> str:
+        """Blender forgets the name of a picture that is not there, so an empty file stands in."""
+        if not asset or "<" in asset or Ar.GetResolver().Resolve(layer.ComputeAbsolutePath(asset)):
+            return asset
+        stand_in = Path(folder, *[part[-60:].replace("..", "_") for part in name_parts(asset)[-3:]])
+        stand_in.parent.mkdir(parents=True, exist_ok=True)
+        stand_in.touch()
+        return str(stand_in)
+
+    stage = Usd.Stage.Open(str(path))  # While it is open, Blender is given its layers.
+    if stage.GetCompositionErrors():  # Blender would leave that part out, without a word.
         raise MeshError("a layer or prim that it refers to is missing")
-    bpy.ops.wm.usd_import(
-        filepath=str(path),
-        import_materials=appearance,
-        import_volumes=False,
-        create_world_material=False,
-        validate_meshes=True,
-        property_import_mode="NONE",
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        for layer in stage.GetUsedLayers() if appearance else ():
+            UsdUtils.ModifyAssetPaths(layer, functools.partial(present, layer))
+        bpy.ops.wm.usd_import(
+            filepath=str(path),
+            import_materials=appearance,
+            import_volumes=False,
+            create_world_material=False,
+            validate_meshes=True,
+            property_import_mode="NONE",
+        )
     bpy.context.scene.frame_current = bpy.context.scene.frame_start
+
+
+@bpy.app.handlers.persistent
+def _mute_python_drivers(*_: object) -> None:
+    """Blender would refuse to run them, and then use 0. Muted, they leave the saved values."""
+    for block in bpy.data.user_map():
+        for owner in (block, getattr(block, "node_tree", None)):
+            for curve in getattr(getattr(owner, "animation_data", None), "drivers", ()):
+                if curve.driver.type == "SCRIPTED" and not curve.driver.is_simple_expression:
+                    curve.mute = True
+
+
+# This is the one hook between the reading of a file and its first evaluation.
+bpy.app.handlers.version_update.append(_mute_python_drivers)
 
 
 def _open_blend(path: Path, appearance: bool) -> None:

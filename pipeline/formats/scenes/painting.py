@@ -40,9 +40,7 @@ class Painter:
         for slot in np.unique(slots).tolist():
             faces = slots == slot
             if part.materials[slot] is None:
-                own = next(
-                    (c for c in map(triangles.colours, ("displayColor", "")) if c is not None), None
-                )
+                own = None if any(part.materials) else triangles.colours("")
                 colours[faces] = DEFAULT_COLOUR if own is None else own[faces]
             elif known := self._product(part.materials[slot]):
                 numbers[faces], product = known
