@@ -1,8 +1,10 @@
-# Python and make are all that a fresh clone needs: uv fetches Python 3.13 if this is another.
+# Python and make are all that a fresh clone needs: uv finds or fetches Python 3.13, which bpy needs.
 PYTHON ?= python3
 BIN := .venv/bin
 UV := $(or $(shell command -v uv),.bootstrap/bin/uv)
 READY := .venv/.ready
+# pyenv hides the versions that are not selected, and uv may not be allowed to download one.
+PYENV_313 = $(lastword $(wildcard $(shell pyenv root 2>/dev/null)/versions/3.13.*/bin))
 
 .PHONY: figures test lint setup pins docs bench
 
@@ -24,10 +26,12 @@ lint: $(READY)
 
 setup: $(READY)
 
+# A .venv of another Python is replaced.
 # The pins are constraints, so a CPU build of torch brings none of the CUDA packages among them.
 # Without compiled bytecode, every job would start seconds later.
 $(READY): pyproject.toml envs/requirements.txt | $(UV)
-	$(UV) venv --allow-existing --python 3.13 .venv
+	$(BIN)/python --version 2>/dev/null | grep -q ' 3\.13\.' || \
+		PATH="$(PYENV_313:%=%:)$$PATH" $(UV) venv --clear --python 3.13 .venv
 	$(UV) pip install --python .venv --compile-bytecode --constraints envs/requirements.txt \
 		--editable '.[dev,mesh-to-sdf]'
 	touch $@

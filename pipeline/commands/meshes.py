@@ -1,6 +1,5 @@
-"""`cshapes sdf`, `render` and `score`, which work on single files."""
+"""`cshapes sdf` and `render`, which work on single files."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -63,30 +62,3 @@ def render(
     check_output(output, mesh)
     with about(mesh):
         write_views(output, render_views(mesh, views=views, size=size, up=up, seed=seed))
-
-
-def score(
-    prediction: Annotated[Path, typer.Argument(help="A mesh, or an (N, 3) .npy file.")],
-    truth: Annotated[
-        Path, typer.Argument(help="The same, in the same frame; or an .npz from `cshapes sdf`.")
-    ],
-    scaling: Annotated[
-        Literal["truth", "own"],
-        typer.Option(help="Scale both by the truth's size, or each by its own, as published."),
-    ] = "truth",
-    outer: Annotated[
-        bool, typer.Option("--outer/--all-faces", help="Whether inner parts are left out.")
-    ] = True,
-    seed: Seed = 0,
-) -> None:
-    """Print F-scores, Chamfer distance and normal consistency as JSON."""
-    from pipeline import surface_scores
-    from pipeline.store.loose import read_surface
-
-    surfaces = []
-    for path in (prediction, truth):
-        with about(path):
-            surfaces.append(read_surface(path))
-    scores = surface_scores(surfaces[0], surfaces[1], scaling=scaling, outer=outer, seed=seed)
-    protocol = {"scaling": scaling, "surface": "outer" if outer else "all faces", "seed": seed}
-    print(json.dumps(scores | {"protocol": protocol}, indent=2))
