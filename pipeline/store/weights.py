@@ -1,6 +1,7 @@
 """Pretrained weights: a safetensors file, which names its timm architecture where that is known."""
 
 from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError, safe_open
 
@@ -10,9 +11,16 @@ from pipeline.store.atomic import writing
 
 
 def read_architecture(path: Path) -> str | None:
+    return (_opened(path).metadata() or {}).get("architecture")
+
+
+def read_names(path: Path) -> list[str]:
+    return _opened(path).keys()
+
+
+def _opened(path: Path) -> Any:
     try:
-        with safe_open(path, "numpy") as file:
-            return (file.metadata() or {}).get("architecture")
+        return safe_open(path, "numpy")
     except SafetensorError as error:
         raise formats.damaged(path, error) from None
 

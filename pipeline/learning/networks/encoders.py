@@ -13,7 +13,7 @@ from pipeline.errors import UserError
 from pipeline.learning.inputs import IMAGENET_DEVIATION, IMAGENET_MEAN
 from pipeline.learning.networks.resnet import Encoder, ResNet
 from pipeline.settings.recipes import ResNetSize
-from pipeline.store.weights import read_architecture
+from pipeline.store.weights import read_architecture, read_names
 
 OWN = {"resnet18": (2, 2, 2, 2), "resnet34": (3, 4, 6, 3)}
 """The blocks of those of timm's models that our ResNet equals. Importing timm takes seconds."""
@@ -110,6 +110,9 @@ def _created(name: str, channels: int, side: int, weights: Path | None) -> tuple
         else:
             side = outline.pretrained_cfg["input_size"][-1]
     if weights:  # timm fits the first layer and the position embedding to our input
+        # Without a head it loads whatever fits, and would leave the rest random.
+        if missing := dict(outline.named_parameters()).keys() - read_names(weights):
+            raise UserError(f"encoder.weights do not fit timm's {name}: they lack {min(missing)}")
         options |= {"pretrained_cfg_overlay": {"file": str(weights), "custom_load": False}}
     try:
         return timm.create_model(name, pretrained=bool(weights), **options), side
