@@ -4,9 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-PACKAGE = Path(__file__).parents[1]
-WORKFLOW = PACKAGE if (PACKAGE / "Snakefile").exists() else PACKAGE.parent
-"""The folder with the Snakefile: inside the package of a wheel, above it in a checkout."""
+from pipeline.workflow.engine import WORKFLOW
+
 SLURM = "envs/slurm"
 
 

@@ -126,6 +126,10 @@ class Workshop:
         """How many jobs of each rule ran, or would."""
         return Counter(re.findall(r"^(?:local)?rule (\w+):", self.run(*words, **options), re.M))
 
+    def plan(self):
+        """For a test that works in this folder."""
+        return Plan(Study.scan(yaml.safe_load((self.folder / "config.yaml").read_text())))
+
     def rows(self, name):
         with (self.results / name).open(encoding="utf-8", newline="") as file:
             return list(csv.DictReader(file))

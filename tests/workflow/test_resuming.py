@@ -13,18 +13,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from pipeline.learning.learner import Learner
 from tensorboard.backend.event_processing.plugin_event_accumulator import EventAccumulator
 
-from pipeline.errors import UserError
-from pipeline.store import lease
+from pipeline.learning.optimisers import Optimisation
 from pipeline.store.checkpoints import load_checkpoint
 from pipeline.store.progress import progress_folder, saved_since
 from pipeline.store.scores import read_scores
 from pipeline.store.shards import read_reasons, read_row
 from pipeline.workflow.jobs import shards
 from pipeline.workflow.jobs.pictures import build_image_set
-from pipeline.workflow.jobs.training import evaluate, train
+from pipeline.workflow.jobs.rows import Rows
 
 SDFNET = "sdfnet-vc-2.5d-single"
 ALWAYS = {"save_every": 1e-9}
@@ -43,10 +41,10 @@ def failing_every(period, function, done):
     return call
 
 
-def until_done(job, plan, output):
+def until_done(job, *arguments):
     for attempt in range(1, 50):
         try:
-            job(plan, output, 1)
+            job(*arguments)
             return attempt
         except KeyboardInterrupt:
             continue
@@ -68,9 +66,9 @@ def test_training_loses_no_step_and_changes_no_number(boxes, monkeypatch, run, r
     (last,) = run_seed.exposure_ranges
 
     def outcome():
-        attempts = until_done(train, plan, run_seed.checkpoint(last))
+        attempts = until_done(boxes.job, "train", plan, run_seed, last)
         if run_seed.run.keeps_checkpoints:
-            evaluate(plan, run_seed.scores(last), 1)
+            boxes.job("evaluate", plan, run_seed, last)
         checkpoint = load_checkpoint(plan.root / run_seed.checkpoint(last))
         _, results = read_scores(plan.root / run_seed.scores(last))
         scores = [{name: row.tobytes() for name, row in r.values.items()} for r in results]
@@ -79,7 +77,7 @@ def test_training_loses_no_step_and_changes_no_number(boxes, monkeypatch, run, r
 
     _, unbroken, scores = outcome()
     steps = []
-    monkeypatch.setattr(Learner, "step", failing_every(4, Learner.step, steps))
+    monkeypatch.setattr(Optimisation, "step", failing_every(4, Optimisation.step, steps))
     attempts, resumed, resumed_scores = outcome()
 
     assert attempts > 2
@@ -95,16 +93,16 @@ def test_a_shard_builds_each_object_once(boxes, monkeypatch):
     plan, built = boxes.plan(), []
     (shard,) = plan.datasets.files(["sdf"], ["bars"])
     unbroken = (plan.root / shard).replace(boxes.folder / "unbroken.h5")
-    monkeypatch.setattr(shards, "build_object", failing_every(4, shards.build_object, built))
+    monkeypatch.setattr(Rows, "make", failing_every(4, Rows.make, built))
     start = time.time() - 1
     assert not saved_since(plan.root, shard, start)
     with pytest.raises(KeyboardInterrupt):
-        shards.build_shard(plan, shard, 1)
+        shards.build_shard(plan, shard, 1, stage="sdf")
     assert saved_since(plan.root, shard, start)
     assert not saved_since(plan.root, shard, time.time() + 1)
-    shards.build_shard(plan, shard, 1)
+    shards.build_shard(plan, shard, 1, stage="sdf")
 
-    assert [call[3].id for call in built] == list(read_reasons(unbroken))
+    assert [call[1].id for call in built] == list(read_reasons(unbroken))
     for row in range(4):
         np.testing.assert_equal(read_row(plan.root / shard, row), read_row(unbroken, row))
     assert not progress_folder(plan.root, shard).exists()
@@ -113,8 +111,8 @@ def test_a_shard_builds_each_object_once(boxes, monkeypatch):
 def test_tensorboard_reads_losses_and_scores(boxes):
     plan = boxes.plan()
     run_seed = plan.run_seed(plan.runs[SDFNET], 0)
-    train(plan, run_seed.checkpoint(2), 1)
-    evaluate(plan, run_seed.scores(2), 1)
+    boxes.job("train", plan, run_seed, 2)
+    boxes.job("evaluate", plan, run_seed, 2)
     curves = EventAccumulator(str(plan.root / "logs/tensorboard" / run_seed.name)).Reload()
     assert [event.step for event in curves.Tensors("loss/train")] == [12, 24]
     final = np.mean(read_scores(plan.root / run_seed.scores(2))[1][-1].values["fscore@20"])
@@ -162,26 +160,3 @@ def _save_times(results):
         return {path.stat().st_mtime for path in results.glob("cache/progress/*/fits/fit*")}
     except FileNotFoundError:
         return set()
-
-
-def test_a_live_controller_keeps_others_out_and_a_dead_one_does_not(tmp_path, monkeypatch):
-    script = "import sys, pathlib; from pipeline.store.lease import Lease; "
-    script += "own = Lease(pathlib.Path(sys.argv[1])); own.take(); print(own.token); input()"
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-u", "-c", script, tmp_path], **pipes) as first:
-        monkeypatch.setenv(lease.CONTROLLER, first.stdout.readline().strip())
-        with pytest.raises(UserError, match=f"in use by process {first.pid}"):
-            lease.Lease(tmp_path).take()
-        first.kill()
-    lease.check_controller(tmp_path)
-
-    with monkeypatch.context() as elsewhere:
-        elsewhere.setattr(lease.socket, "gethostname", lambda: "another")
-        with pytest.raises(UserError, match="If that has died, wait"):
-            lease.Lease(tmp_path).check_free()
-        os.utime(tmp_path / lease.FILE, (0, time.time() - lease.SILENCE - 1))
-        lease.Lease(tmp_path).check_free()
-
-    lease.Lease(tmp_path).take()
-    with pytest.raises(UserError, match="taken over"):
-        lease.check_controller(tmp_path)

@@ -4,6 +4,7 @@ It reads a request from each line of its input, and answers with the exit status
 also inject faults: `kill_after` so many records in journals, and `slow` objects, which time out.
 """
 
+import gc
 import hashlib
 import importlib
 import json
@@ -20,6 +21,7 @@ from pathlib import Path
 
 import snakemake.cli
 import snakemake.shell
+from matplotlib.figure import Figure
 
 from pipeline import cli, worker
 from pipeline.errors import TransientError
@@ -95,6 +97,8 @@ def inject_faults(kill_after=None, slow=(), remember=None):
             file.write_bytes(pickle.dumps(call(self, target, *arguments)))
         return pickle.loads(file.read_bytes())
 
+    if remember:  # and drawing, which costs the most, leaves just a figure's words
+        Figure.savefig = lambda self, file, **_: file.write_text(str(self.texts))
     atomic.record, worker.Worker.call = record_or_die, call_or_fail
 
 
@@ -116,5 +120,6 @@ if __name__ == "__main__":
         importlib.import_module(name)
     snakemake.shell.sp = types.SimpleNamespace(**vars(subprocess) | {"Popen": start_job})
     worker.subprocess = types.SimpleNamespace(**vars(subprocess) | {"Popen": start_child})
+    gc.freeze()
     for line in sys.stdin:
         print(Fork(command, *json.loads(line)).wait(), flush=True)

@@ -62,7 +62,8 @@ def _released_folder(plan: Plan, run_seed: RunSeed) -> Path | None:
         not (has_released_form(run) and trains_as_released(run))
         or any(UNSEEN_IMPORTS.search(source.text) for source in sources)
         or (run_seed.features_of and not lender)
-        or (settings.metrics and not run.keeps_checkpoints)
+        or (run_seed.metrics and not run.keeps_checkpoints)
+        or run_seed.scenario.shaping
     ):
         return None
     described = as_released(run) | {"recipe": as_released(run.recipe.but(exposures_per_job=1))}
@@ -131,10 +132,10 @@ def _predates_its_shards(root: Path, name: str, files: tuple[str, ...]) -> bool:
     The logs tell, since their lines start with a time that a copy does not change.
     """
 
-    def starts(pattern: str) -> list[bytes]:
-        return [file.read_bytes()[:23] for file in (root / "logs").glob(pattern)]
+    def starts(pattern: str, output: str) -> list[bytes]:
+        logs = (file.read_bytes() for file in (root / "logs").glob(pattern))
+        return [text[:23] for text in logs if output.encode() in text.partition(b"\n")[0]]
 
-    trained = starts(f"train/{glob.escape(name)}-*.log")
-    shards = [Path(file) for file in files if file.count("/") == 2]
-    built = [t for s in shards for t in starts(f"dataset/{s.parent.name[:-13]}-{s.stem}.log")]
+    trained = starts(f"train/{glob.escape(name)}-*.log", name)
+    built = [time for file in files for time in starts(f"dataset/*-{Path(file).stem}.log", file)]
     return bool(trained and built) and min(trained) < max(built)

@@ -1,7 +1,6 @@
 """What each target needs. The rules ask this, and hold no logic of their own."""
 
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
@@ -180,10 +179,6 @@ class Plan:
         """All that the current settings give."""
         others = self.dataset_stamp, self.tables_stamp, self.report_stamp
         return [*self._figure_stamps.values(), *others]
-
-    @contextmanager
-    def restamping(self, stamp: str) -> Iterator[None]:
-        yield
 
     def scored_run_seeds(self) -> list[RunSeed]:
         """Those whose every exposure has been scored under the current settings."""
