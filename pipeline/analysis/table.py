@@ -13,7 +13,7 @@ from pipeline.analysis.transfer import ScoreMatrix, class_mean
 from pipeline.errors import UserError
 from pipeline.experiments.metrics import Metric, metric_named
 from pipeline.experiments.runs import Run
-from pipeline.experiments.schedules import Exposures
+from pipeline.experiments.scenarios import Scenario
 from pipeline.settings.scoring import OwnMetric
 from pipeline.store.objects import Item
 from pipeline.store.scores import Scores, current_names, read_scores
@@ -35,7 +35,7 @@ class SeedScores:
 
     run: Run
     seed: int
-    exposures: Exposures
+    scenario: Scenario
     files: Sequence[Path]
     are_views: bool = False
     """Whether items are renders, with the ids `<object>/<view>`."""
@@ -97,9 +97,9 @@ class SeedScores:
     def _matrix(
         self, values: pd.DataFrame, metric: Metric, blind: pd.Series | None = None
     ) -> ScoreMatrix:
-        values = values.reindex(columns=range(len(self.exposures) + 1))
-        taught = taught_exposures(self.run, self.exposures)
-        return ScoreMatrix(values, self.exposures, taught, metric, blind)
+        exposures = self.scenario.scored_exposures
+        values = values.reindex(columns=range(len(exposures) + 1))
+        return ScoreMatrix(values, exposures, taught_exposures(self.scenario), metric, blind)
 
 
 def _by_object(views: pd.DataFrame) -> pd.DataFrame:

@@ -44,7 +44,7 @@ def score_folder(plan: Plan, folder: Path) -> pd.DataFrame:
             path = Path(scratch, f"{seed.seed}.h5")
             results = (_score(problem, seed, number, paths) for number, paths in files.items())
             write_scores(path, problem.items, results, "")
-            seeds.append(SeedScores(run, seed.seed, seed.exposures, [path]))
+            seeds.append(SeedScores(run, seed.seed, seed.scenario, [path]))
         write_tables(folder, seeds, settings.metrics)
         headline = metric_named(settings.scoring.headline, {})
         matrices = [seed.by_item(headline) for seed in seeds]
@@ -100,9 +100,7 @@ def _score(problem: Problem, seed: RunSeed, number: int, paths: list[Path]) -> S
         return {name: table[name].reindex(range(len(items))).to_numpy() for name in table}
 
     values = columns({row: row for row in range(len(items))})
-    return Scores(
-        number, values, blind=columns(blind_pairs(seed.run, seed.exposures, number, items))
-    )
+    return Scores(number, values, blind=columns(blind_pairs(seed.scenario, number, items)))
 
 
 def _read(path: Path) -> Any:

@@ -34,8 +34,7 @@ def score_exposure(
         predictor = trainer.method.predictor()
         scores = _score(trainer, predictor, items, rows, own or {})
         if task.scores_future_classes:
-            stored = [trainer.scenario.scored_as(item) for item in items]
-            pairs = blind_pairs(task.run, trainer.scenario.scored_exposures, number, stored)
+            pairs = blind_pairs(trainer.scenario, number, items)
             scores.blind = _score(trainer, predictor, items, pairs, own or {}).values
     return scores
 

@@ -2,12 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pipeline.analysis.moments import taught_exposures
+from pipeline.analysis.moments import first_exposures
 from pipeline.analysis.transfer import ScoreMatrix
 from pipeline.experiments.metrics import metric_named
-from pipeline.experiments.runs import Run
-from pipeline.experiments.schedules import Schedule
-from pipeline.settings.recipes import ViewRecipe
 
 
 @pytest.fixture(scope="session")
@@ -17,7 +14,7 @@ def matrix():
     An exposure is a string of one-letter classes.
     """
 
-    def make(exposures, metric="iou", kind="single", blind=None, **classes):
+    def make(exposures, metric="iou", turn_ends=(), blind=None, **classes):
         rows = {
             (name, str(number)): row
             for name, scores in classes.items()
@@ -25,7 +22,7 @@ def matrix():
         }
         index = pd.MultiIndex.from_tuples(rows, names=["class", "id"])
         values, exposures = pd.DataFrame(rows.values(), index), tuple(map(tuple, exposures))
-        taught = taught_exposures(Run("", "", ViewRecipe(), Schedule(kind)), exposures)
+        taught = first_exposures(exposures) | dict(turn_ends)
         control = None if blind is None else pd.Series(blind, index)
         return ScoreMatrix(values, exposures, taught, metric_named(metric, {}), control)
 

@@ -115,7 +115,7 @@ def scored(learner, run, seed, folder):
         results.append(score_exposure(trainer, items))
     path = folder / f"{len(list(folder.iterdir()))}.h5"
     write_scores(path, items, results, "")
-    return SeedScores(run, seed, exposures, [path])
+    return SeedScores(run, seed, trainer.scenario, [path])
 
 
 def toy_run(run, metric):

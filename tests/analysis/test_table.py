@@ -14,6 +14,7 @@ from pipeline.analysis.transfer import class_mean
 from pipeline.experiments.domains import Domain
 from pipeline.experiments.metrics import METRICS
 from pipeline.experiments.runs import Run
+from pipeline.experiments.scenarios import Scenario
 from pipeline.experiments.schedules import Schedule
 from pipeline.settings.recipes import ViewRecipe
 from pipeline.store.objects import Item
@@ -25,7 +26,7 @@ RUN = Run("mine", "view-field", ViewRecipe(), Schedule("single"))
 def seed_scores(path, items, exposures, rows, run=RUN, **options):
     results = [Scores(number, {"iou": np.array(row)}) for number, row in enumerate(rows)]
     write_scores(path, [Item(*item) for item in items], results, "")
-    return SeedScores(run, 0, exposures, [path], **options)
+    return SeedScores(run, 0, Scenario(exposures), [path], **options)
 
 
 @pytest.mark.parametrize("name", ["03001627", "null", "=1+1", 'a,"b"'])

@@ -61,11 +61,11 @@ def test_a_class_that_returns_counts_from_its_first_exposure(matrix):
     )
 
 
-def test_in_a_stream_a_class_is_taught_once_all_of_it_has_passed(matrix):
+def test_in_a_stream_a_class_is_taught_when_its_turn_ends(matrix):
     """What b gains as the rest of it arrives is no backward transfer."""
     stream = matrix(
         ["a", "ab", "bc", "c"],
-        kind="stream",
+        turn_ends={"a": 2, "b": 3, "c": 4},
         a=[0.0, 0.5, 0.7, 0.6, 0.4],
         b=[0.0, 0.1, 0.3, 0.8, 0.7],
         c=[0.1, 0.1, 0.3, 0.4, 0.9],

@@ -30,7 +30,7 @@ class StoredResults:
     def _scores(self, run_seed: RunSeed) -> SeedScores:
         files = [self.plan.root / path for path in run_seed.all_scores]
         are_views = run_seed.run.data != "objects" and not run_seed.image_set
-        return SeedScores(run_seed.run, run_seed.seed, run_seed.exposures, files, are_views)
+        return SeedScores(run_seed.run, run_seed.seed, run_seed.scenario, files, are_views)
 
     def metrics(self, run: Run) -> list[str]:
         return self.scores(self.plan.run_seed(run, 0)).metrics
