@@ -6,6 +6,7 @@ sample once, into memory that the GPU reads while it works on the batch before.
 """
 
 import mmap
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -18,8 +19,8 @@ from pipeline.errors import UserError
 from pipeline.learning.data import Batches, Drawn, stack
 from pipeline.learning.hardware import Batch, Hardware
 
-BATCHES_PER_WORKER = 4
-"""For fewer, starting a process to load them would take longer than it saves."""
+SECONDS_PER_WORKER = 0.3
+"""Of loading. For less, starting a process would take longer than it saves."""
 AHEAD = 2
 """Batches that each process may have ready."""
 
@@ -30,12 +31,17 @@ def stacked(drawn: Drawn) -> Batch:
 
 def load(batches: Batches, hardware: Hardware, start: int = 0) -> Iterator[Batch]:
     """The batches from `start` on, on the device."""
-    numbers = range(start, len(batches))
-    workers = min(hardware.loader_workers, len(numbers) // BATCHES_PER_WORKER)
+    if start >= len(batches):
+        return
+    began, first = time.perf_counter(), stacked(batches[start])
+    numbers = range(start + 1, len(batches))
+    seconds = len(numbers) * (time.perf_counter() - began)
+    workers = min(hardware.loader_workers, len(numbers), int(seconds / SECONDS_PER_WORKER))
+    yield hardware.send(first)
     if not workers:
         yield from (hardware.send(stacked(batches[number])) for number in numbers)
         return
-    ring = _Ring(batches, slots=AHEAD * workers + 2)
+    ring = _Ring(batches, first, slots=AHEAD * workers + 2)
     loader = DataLoader(
         ring,
         batch_size=None,
@@ -57,9 +63,9 @@ def load(batches: Batches, hardware: Hardware, start: int = 0) -> Iterator[Batch
 class _Ring(Dataset[Batch | UserError]):
     """Memory that forked processes share, with batch n in slot n modulo `slots`."""
 
-    def __init__(self, batches: Batches, slots: int) -> None:
+    def __init__(self, batches: Batches, first: Batch, slots: int) -> None:
         self.batches, self.slots = batches, slots
-        layout = stack(batches[0].samples)
+        layout = {name: value for name, value in first.items() if isinstance(value, np.ndarray)}
         sizes = [-(-slots * values.nbytes // 64) * 64 for values in layout.values()]
         self.memory = np.frombuffer(mmap.mmap(-1, sum(sizes)), np.uint8)
         self.arrays = {

@@ -47,3 +47,9 @@ def trainer_of(dataset_plan):
 
     start.runs = plan.runs
     return start
+
+
+@pytest.fixture
+def eager_workers(monkeypatch):
+    """Loading processes start however little there is to load."""
+    monkeypatch.setattr("pipeline.learning.loading.SECONDS_PER_WORKER", 1e-9)

@@ -109,7 +109,7 @@ def test_each_field_is_asked_at_its_own_points_with_little_padding(monkeypatch):
     assert sum(decoded) < 126 + 30
 
 
-def test_an_error_in_a_loading_process_keeps_its_one_line():
+def test_an_error_in_a_loading_process_keeps_its_one_line(eager_workers):
     def sample(item, rng):
         if item == 5:
             raise UserError("a.h5 is damaged")
@@ -119,7 +119,7 @@ def test_an_error_in_a_loading_process_keeps_its_one_line():
         list(load(FixedBatches(sample, range(8), 1), Hardware(loader_workers=1)))
 
 
-def test_loading_processes_give_every_batch_whole_whatever_its_shape():
+def test_loading_processes_give_every_batch_whole_whatever_its_shape(eager_workers):
     def sample(item, rng):
         return {"same": np.full((5, 3), item, "f2"), "grows": np.full(item // 20, item, "u1")}
 

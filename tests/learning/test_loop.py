@@ -76,7 +76,7 @@ def test_adams_state_is_carried_and_the_checkpoint_describes_itself(trainer_of, 
     assert (checkpoint["run"]["input"], checkpoint["exposure"]) == ("2.5d", 2)
 
 
-def test_loader_workers_change_no_weight(trainer_of):
+def test_loader_workers_change_no_weight(trainer_of, eager_workers):
     alone, helped = trainer_of(SDFNET), trainer_of(SDFNET, hardware=Hardware(loader_workers=2))
     alone.advance()
     helped.advance()
