@@ -12,7 +12,7 @@ from pipeline.errors import UserError
 from pipeline.experiments.catalogue import Catalogue
 from pipeline.experiments.domains import Domain
 from pipeline.experiments.runs import Run
-from pipeline.settings.declarations import about
+from pipeline.settings.declarations import about, showing
 from pipeline.settings.section import Section
 from pipeline.store.objects import Item
 
@@ -30,7 +30,7 @@ Deviation = Annotated[float, Field(ge=0, le=1)]
 class OwnDomain(Section):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    name: str = Field(default="", pattern=r"^[^:\n]{0,64}$")
+    name: str = Field(default="", max_length=64)
     elevation: tuple[Elevation, Elevation] | None = None
     azimuth: tuple[float, float] | None = None
     views: tuple[NonNegativeInt, ...] = ()
@@ -40,7 +40,9 @@ class OwnDomain(Section):
     pixel_noise: Deviation = 0
 
     @model_validator(mode="after")
-    def _ranges_have_a_width(self) -> Self:
+    def _makes_sense(self) -> Self:
+        if ":" in self.name:
+            raise ValueError("a name cannot hold a colon")
         if self.elevation and self.elevation[0] >= self.elevation[1]:
             raise ValueError("an elevation goes from the lower angle to the higher")
         if self.azimuth and self.azimuth[0] == self.azimuth[1]:
@@ -57,7 +59,7 @@ def declared_domains(
 ) -> tuple[Domain, ...]:
     """One for each exposure. A name by itself brings an earlier domain back."""
     if isinstance(declared, dict):
-        declared = [{"name": name} | _as_keys(keys) for name, keys in declared.items()]
+        declared = [entry for key, value in declared.items() for entry in _entries(key, value)]
     if not (isinstance(declared, list) and declared):
         raise UserError(FORM)
     known, taught = dict[str, Domain](), []
@@ -79,6 +81,13 @@ def declared_domains(
     return tuple(taught)
 
 
+def _entries(key: str, value: Any) -> list[dict[str, Any]]:
+    """`noisy: {depth_noise: 0.02}` is one domain, and `depth_noise: [0, 0.02]` is two."""
+    if isinstance(value, list):
+        return [{key: each} for each in value]
+    return [{"name": key} | _as_keys(value)]
+
+
 def _as_keys(entry: Any) -> dict[str, Any]:
     if entry is None or entry in UNCHANGED:
         return {}
@@ -98,10 +107,8 @@ def _checked(entry: Any, run: Run) -> OwnDomain:
     for heading in ("viewpoints", "views"):
         if isinstance(keys.get(heading), dict):
             keys |= keys.pop(heading)
-    try:
+    with showing(FORM):
         return OwnDomain.checked(**keys)
-    except UserError as error:
-        raise UserError(f"{str(error).splitlines()[0]}; {FORM}") from None
 
 
 def _described(own: OwnDomain) -> str:

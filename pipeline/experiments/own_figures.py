@@ -1,5 +1,6 @@
 """A config's figures, and one for each of its runs that no figure shows."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -54,7 +55,7 @@ class OwnFigures:
 
         Where the schedule is all that differs, batch training on the same data stands in.
         """
-        references: dict[Run, str] = {}
+        references: dict[Run, tuple[str, Run]] = {}
         for run in self.own.named(name):
             like = self.own.likes[run.name]
             moved = on_schedule(like, run.schedule)
@@ -62,10 +63,12 @@ class OwnFigures:
                 twin, label = self._batch(run, like)
             else:
                 twin, label = self._shared(moved, like, "on"), like.name
-            if label in references.values() and twin not in references:
-                label = twin.name
-            references.setdefault(twin, label)
-        return {label: run for run, label in references.items()}
+            references.setdefault(twin, (label, run))
+        uses = Counter(label for label, _ in references.values())
+        return {
+            curve_label(label, run.swept if uses[label] > 1 else ()): twin
+            for twin, (label, run) in references.items()
+        }
 
     def _batch(self, run: Run, like: Run) -> tuple[Run, str]:
         if run.schedule.kind == "batch":

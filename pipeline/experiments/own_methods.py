@@ -19,7 +19,8 @@ def with_method(like: Run, own: OwnRun, code: Code) -> Run:
     """Options pass to another method only if both are a user's: EWC's strength is not SI's."""
     method, task = own.method or like.method, own.model or like.task
     if method not in code and method not in BUILT_IN_METHODS:
-        raise UserError(unknown("method", method, BUILT_IN_METHODS))
+        nearest = unknown("method", method, BUILT_IN_METHODS)
+        raise UserError(f"{nearest}, of {', '.join(BUILT_IN_METHODS)} or module:object")
     is_shared = method == like.method or (method in code and like.method in code)
     dropped = () if is_shared else _options_of(like.method, code) - _options_of(task, code)
     inherited = {key: value for key, value in like.options.items() if key not in dropped}

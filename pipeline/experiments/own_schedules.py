@@ -1,6 +1,7 @@
 """From a run's `schedule` key to a Schedule."""
 
 from dataclasses import replace
+from itertools import dropwhile
 from typing import Any
 
 from pydantic import Field, PositiveInt
@@ -12,14 +13,13 @@ from pipeline.experiments.own_domains import declared_domains
 from pipeline.experiments.runs import Run
 from pipeline.experiments.schedules import Exposures, Schedule, class_order, in_groups
 from pipeline.experiments.streams import Stream
-from pipeline.settings.declarations import about
+from pipeline.settings.declarations import about, showing
 from pipeline.settings.section import Section, unknown
 
 FORMS = (
     "a schedule is a list of exposures such as [[chair, table], [car]], an .npz file, batch, "
     "{sizes: [4, 1, 1]}, {stream: {blur: 0.2}} or {domains: [clean, {depth_noise: 0.02}]}"
 )
-STREAM_FORM = "write stream: {blur: 0.2}, with `exposures` or `sizes` if you like"
 KEYS = ("classes", "sizes", "stream", "domains")
 SPELLINGS = {
     "overlap": "blur",
@@ -83,6 +83,8 @@ def _by_key(declared: Any) -> dict[str, Any]:
     if not (isinstance(declared, dict) and declared):
         raise UserError(f"'{declared}' is no schedule; {FORMS}")
     keys = _respelt(declared)
+    if isinstance(keys.get("exposures"), list):
+        keys["classes"] = keys.pop("exposures")
     if isinstance(keys.get("stream"), dict):
         stream = keys["stream"] = _respelt(keys["stream"])
         keys |= {key: stream.pop(key) for key in ("classes", "sizes") if key in stream}
@@ -115,7 +117,8 @@ def _sized(declared: Any, run: Run, catalogue: Catalogue) -> Schedule:
     """A last `...`, or a single number, repeats until no class is left."""
     written = declared if isinstance(declared, list) else [declared, "..."]
     goes_on = written[-1:] in (["..."], ["…"])
-    sizes = OwnSizes.checked(sizes=written[: -1 if goes_on else None]).sizes
+    with showing("write sizes: [4, 1, 1], or [4, 2, ...] to go on until no class is left"):
+        sizes = OwnSizes.checked(sizes=written[: -1 if goes_on else None]).sizes
     schedule, taught = run.schedule, run.schedule.pool(*catalogue.classes(run.data))
     if (needed := sum(sizes[:-1]) + 1 if goes_on else sum(sizes)) > len(taught):
         raise UserError(f"sizes: these need {needed} classes, and there are {len(taught)}")
@@ -125,8 +128,9 @@ def _sized(declared: Any, run: Run, catalogue: Catalogue) -> Schedule:
         return Schedule("listed", schedule.classes, listed=listed)
     kept = class_order(taught, "subset", catalogue.first(run.data))[:count]
     only = tuple(sorted(kept)) if len(kept) < len(taught) else schedule.only
+    uneven = tuple(dropwhile(lambda size: size == sizes[-1], sizes[::-1]))[::-1]
     return Schedule(
-        "single", schedule.classes, sizes[-1], at_most=schedule.at_most, only=only, sizes=sizes[:-1]
+        "single", schedule.classes, sizes[-1], at_most=schedule.at_most, only=only, sizes=uneven
     )
 
 
@@ -135,11 +139,11 @@ def _stream(declared: Any, run: Run, catalogue: Catalogue) -> Schedule:
     if not isinstance(declared, dict):
         declared = {} if str(declared).lower() in ("true", "none") else {"blur": declared}
     inherited = vars(run.schedule.stream) if run.schedule.stream else {}
-    try:
+    with showing("write stream: {blur: 0.2}, with `exposures` or `sizes` if you like"):
         stream = Stream(**OwnStream.checked(**inherited | declared).model_dump())
-    except UserError as error:
-        raise UserError(f"{str(error).splitlines()[0]}; {STREAM_FORM}") from None
-    schedule = replace(run.schedule, kind="stream", repeats=1, stream=stream, domains=())
+    if run.schedule.kind not in ("single", "listed", "stream"):
+        raise UserError("give it `sizes`, since the run that this one is like has no turns to blur")
+    schedule = replace(run.schedule, kind="stream", stream=stream)
     if sum(map(len, schedule.listed)) > len(schedule.pool(*catalogue.classes(run.data))):
         raise UserError("a class can have only one turn")
     for seed in range(catalogue.settings.seeds):

@@ -4,12 +4,12 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
 from pipeline.errors import UserError
-from pipeline.settings.declarations import OwnRun, about
+from pipeline.settings.declarations import OwnRun, about, flattened, with_value
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.settings.section import unknown
 
@@ -24,7 +24,7 @@ HEADINGS = ("recipe", "options", "schedule")
 def combinations(own: OwnRun) -> Iterator[tuple[Swept, OwnRun]]:
     """Each combination, as the values that a table shows and as a run. Without a sweep, the run."""
     with about("sweep"):
-        lists = {key: _values(key, values) for key, values in _flattened(own.sweep)}
+        lists = {key: _values(key, values) for key, values in flattened(own.sweep)}
         check_size(math.prod(map(len, lists.values())))
         for values in product(*lists.values()):
             declared, chosen = (
@@ -32,7 +32,7 @@ def combinations(own: OwnRun) -> Iterator[tuple[Swept, OwnRun]]:
                 dict(zip(lists, values, strict=True)),
             )
             for key in sorted(chosen):
-                declared = _with(declared, key, chosen[key])
+                declared = with_value(declared, key, chosen[key])
             yield tuple((key, _shown(chosen[key])) for key in chosen), OwnRun.checked(**declared)
 
 
@@ -44,7 +44,7 @@ def check_size(count: int) -> None:
 def not_set_by(own: OwnRun, swept: Swept) -> Swept:
     """Those of another run's swept values that a run like it keeps."""
     given = own.model_dump(exclude_defaults=True, exclude={"like"})
-    keys = {*given, *dict(_flattened(given))}
+    keys = {*given, *dict(flattened(given))}
     if keys & {"exemplars", "exemplars_per_class"}:
         keys |= {"exemplars", "exemplars_per_class"}
     return tuple((key, value) for key, value in swept if key not in keys)
@@ -60,15 +60,6 @@ def run_name(name: str, swept: Swept) -> str:
 
 def curve_label(label: str, swept: Swept) -> str:
     return ", ".join([label, *(f"{key} {value}".strip() for key, value in _short(swept))])
-
-
-def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Under keys with dots."""
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
 
 
 def _short(swept: Swept | list[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
@@ -107,11 +98,3 @@ def _shown(value: Any) -> float | str:
         return int(value)
     is_plain = isinstance(value, str | int | float) and not isinstance(value, bool)
     return value if is_plain else json.dumps(value, ensure_ascii=False).replace('"', "")
-
-
-def _with(values: Any, key: str, value: Any) -> dict[str, Any]:
-    if isinstance(values, list):
-        raise UserError(f"'{key}' cannot be set inside a list; sweep over whole lists")
-    values = values if isinstance(values, dict) else {}
-    first, dot, rest = key.partition(".")
-    return values | {first: _with(values.get(first), rest, value) if dot else value}

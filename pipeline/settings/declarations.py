@@ -1,11 +1,12 @@
 """How a config declares runs and figures of its own."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, JsonValue, NonNegativeInt, field_validator
+from pydantic_core import to_jsonable_python
 
 from pipeline.errors import UserError
 from pipeline.settings.section import Section
@@ -37,6 +38,25 @@ class OwnRun(Section):
     @classmethod
     def _may_be_a_bare_heading(cls, values: Any) -> Any:
         return {} if values is None else values
+
+    @field_validator("schedule", "sweep", mode="before")
+    @classmethod
+    def _names_are_text(cls, value: Any) -> Any:
+        """YAML takes a domain that is called 1 or 2020-01-01 for a number or a date."""
+        return to_jsonable_python(value)
+
+    @field_validator("method")
+    @classmethod
+    def _in_any_letter_case(cls, method: str | None) -> str | None:
+        return method.lower() if method and ":" not in method else method
+
+    @field_validator("recipe")
+    @classmethod
+    def _keys_may_have_dots(cls, recipe: dict[str, Any]) -> Any:
+        nested: dict[str, Any] = {}
+        for key, value in flattened(recipe):
+            nested = with_value(nested, key, value)
+        return nested
 
     @field_validator("options", "sweep")
     @classmethod
@@ -72,6 +92,33 @@ def about(key: str) -> Iterator[None]:
     except UserError as error:
         message = str(error).removeprefix("config: ")
         raise UserError(f"{key}: {message}" if key else message) from None
+
+
+@contextmanager
+def showing(form: str) -> Iterator[None]:
+    """Follow the first error with the right form."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{str(error).splitlines()[0]}; {form}") from None
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Under keys with dots."""
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def with_value(values: Any, key: str, value: Any) -> dict[str, Any]:
+    """A copy, with a key that may have dots set."""
+    if isinstance(values, list):
+        raise UserError(f"'{key}' cannot be set inside a list; give the whole list")
+    values = values if isinstance(values, dict) else {}
+    first, dot, rest = key.partition(".")
+    return values | {first: with_value(values.get(first), rest, value) if dot else value}
 
 
 def _parsed(value: Any) -> Any:

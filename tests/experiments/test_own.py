@@ -156,6 +156,7 @@ def test_a_bad_run_is_named_in_one_line(run, message):
         ("figures: {fig3a: {curves: {a: SDFNET}}}", "is taken"),
         ("figures: {train: {curves: {a: SDFNET}}}", "is taken"),
         ("figures: {draw_a: {curves: {a: SDFNET}}, a: {curves: {a: SDFNET}}}", "is taken"),
+        ("figures: {a-table: {curves: {a: SDFNET}}}", "cannot end in -table"),
         ("figures: {a.b: {curves: {a: SDFNET}}}", "a name starts with a letter"),
         ("figures: {a: {curves: {a: mine}}}", "figures.a: unknown run 'mine'"),
         ("figures: {a: {curves: {a: SDFNET}, metrics: iou}}", "has no 'iou', only .*fscore@1"),

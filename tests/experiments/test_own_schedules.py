@@ -154,6 +154,10 @@ def test_the_spellings_of_domains_are_one_run(run_seed):
     assert len({run_seed(f"{{domains: {domains}}}").name for domains in spellings}) == 1
     made = run_seed("{domains: [{azimuth: [0, 180]}, clean, {noise: 0.1}, clean]}")
     assert sum(made.exposures, ()) == ("azimuth 0 to 180", "clean", "depth noise 0.1", "clean")
+    short = run_seed("{domains: {depth_noise: [0, 0.1]}}")
+    assert short.name == run_seed("{domains: [clean, {noise: 0.1}]}").name
+    dated = run_seed("{domains: {1: , 2020-01-01: {noise: 0.1}}}")
+    assert dated.exposures == (("1",), ("2020-01-01",))
     assert run_seed("{domains: [clean], classes: [car]}").classes == ["car"]
 
 
@@ -180,12 +184,13 @@ def test_a_folder_of_backgrounds_names_the_run_by_its_content(run_seed):
         ("SDFNET", "blurry", "a schedule is a list of exposures"),
         ("SDFNET", "{size: [2, 2]}", "the nearest valid one is 'sizes'"),
         ("SDFNET", "{sizes: [4, 1, 1]}", "need 6 classes, and there are 4"),
-        ("SDFNET", "{sizes: [2, 0]}", "greater than 0"),
+        ("SDFNET", "{sizes: [2.5, 0]}", "write sizes: [4, 1, 1]"),
         ("SDFNET", "{sizes: [...]}", "at least 1 item"),
         ("SDFNET", "{stream: {blur: 20}}", "write stream: {blur: 0.2}"),
         ("SDFNET", "{stream: {exposures: 50}}", "too few training items"),
         ("SDFNET", "{stream: 0.2, classes: [car, chair, car]}", "only one turn"),
         ("SDFNET", "{domains: [clean, noisy]}", "'noisy' does not say what changes; write domains"),
+        ("sdfnet-vc-2.5d-batch", "stream", "give it `sizes`"),
         ("SDFNET", "{domains: 3}", "write domains: [clean"),
         ("SDFNET", "{domains: [clean], sizes: 2}", "neither sizes nor a stream"),
         ("SDFNET", "{domains: [{depth_nois: 0.1}]}", "nearest valid one is 'depth_noise'"),

@@ -13,7 +13,8 @@ def own_runs(made):
 
 def test_each_combination_is_a_run_and_a_figure_shows_them_all(plan):
     sweep = "{exemplars: [20, 100], recipe.learning_rate: [1e-3, 0.01]}"
-    made = plan(f"{ER % sweep}\nfigures: {{f: {{curves: {{ER: er, One: er-exemplars-20-learning_rate-0.01}}}}}}")  # fmt: skip  # noqa: E501
+    curves = {"ER": "er", "One": "er-exemplars-20-learning_rate-0.01"}
+    made = plan(ER % sweep, figures={"f": {"curves": curves}})
     runs = own_runs(made)
     assert {name: (r.exemplars, r.recipe.learning_rate) for name, r in runs.items()} == {
         f"er-exemplars-{size}-learning_rate-{rate}": (size, rate)
@@ -54,6 +55,23 @@ def test_swept_methods_each_take_what_is_theirs(plan):
         "m-si": (0, {"strength": 2}),
         "m-mine-Mine": (4, {"share": 1}),
     }
+
+
+def test_an_encoder_can_be_swept_and_its_weights_are_fetched(plan):
+    made = plan("""
+        runs:
+          a:
+            like: RGB
+            method: EWC
+            recipe: {encoder.frozen: true, encoder: {input_size: 64}}
+            sweep: {recipe.encoder.weights: [null, timm/resnet18.a1_in1k]}
+    """)
+    encoders = [run.encoder for run in own_runs(made).values()]
+    assert [(e.weights, e.frozen, e.input_size) for e in encoders] == [
+        (None, True, 64),
+        ("timm/resnet18.a1_in1k", True, 64),
+    ]
+    assert list(made.datasets.weights) == ["timm/resnet18.a1_in1k"]
 
 
 def test_schedules_of_any_length_get_names_that_fit_a_file(plan):
