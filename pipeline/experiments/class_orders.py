@@ -44,7 +44,8 @@ def read_order(path: Path) -> list[list[Key]]:
             f"{path}: '{KEY}' must be an array of text or numbers with a row for each exposure. "
             "Rows of unequal length are stored as a pickle, so list those in the config"
         )
-    rows = np.char.decode(rows, errors="replace") if rows.dtype.kind == "S" else rows
+    if rows.dtype.kind == "S":
+        rows = np.char.decode(rows, errors="replace")
     return rows.reshape(len(rows), -1).tolist()
 
 

@@ -8,7 +8,9 @@ ER = "runs: {er: {like: SDFNET, method: er, sweep: %s}}"
 
 
 def own_runs(made):
-    return {run.name: run for name in made.study.settings.runs for run in made.study.own.named(name)}
+    return {
+        run.name: run for name in made.study.settings.runs for run in made.study.own.named(name)
+    }
 
 
 def test_each_combination_is_a_run_and_a_figure_shows_them_all(plan):
@@ -113,7 +115,7 @@ def test_like_may_name_a_later_run_a_sweep_or_one_of_its_runs(plan):
 @pytest.mark.parametrize(
     ("config", "message"),
     [
-        (ER % dict.fromkeys(["options.a", "options.b", "exemplars"], [*range(999)]), "997,002,999"),
+        (ER % {f"options.{key}": [*range(999)] for key in "abc"}, "997,002,999"),
         (ER % "{exemplars: []}", "runs.er: sweep: exemplars: give a list"),
         (ER % "{exemplars: 4}", "give a list"),
         (ER % "{learning_rate: [1]}", "written recipe.NAME"),

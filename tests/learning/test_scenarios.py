@@ -162,5 +162,7 @@ def test_a_domain_shows_its_own_photographs_from_its_own_viewpoints(plan):
     plain = split_version(items[0])[1]
     view, _ = choose_view(trainer.task.data, items[0], None)
     stored = trainer.task.data.render(Item(plain.class_name, f"clean:{plain.id}"), view, None)
-    assert np.array_equal(trainer.task.sample(items[0], None)["rgba"][..., 3], stored["rgba"][..., 3])
+    assert np.array_equal(
+        trainer.task.sample(items[0], None)["rgba"][..., 3], stored["rgba"][..., 3]
+    )
     assert stored["background"].std() > 0
