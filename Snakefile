@@ -5,7 +5,7 @@ from snakemake.utils import min_version
 from pipeline.workflow.engine.controller import Controller
 from pipeline.workflow.engine.shown_files import ShownFiles
 
-min_version("9.0")
+min_version("9.19")
 
 study = Controller(workflow)
 shown = ShownFiles(study)

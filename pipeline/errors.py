@@ -19,6 +19,11 @@ class TransientError(MeshError):
     """
 
 
+def changed_meanwhile(what: object) -> UserError:
+    """A job would store one content under the name of another."""
+    return UserError(f"{what} has changed since the workflow started; run it again")
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """End the program with just the message. Snakemake would add a traceback."""

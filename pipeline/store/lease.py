@@ -25,7 +25,7 @@ from pipeline.errors import UserError
 log = logging.getLogger(__name__)
 CONTROLLER = "CSHAPES_CONTROLLER"
 """The environment variable that tells each job which controller started it."""
-FOLDER, FILE = "cache/controller", "holder.json"
+FOLDER, FILE, ENDED = "cache/controller", "holder.json", "ended"
 BEAT, SILENCE = 2.0, 120.0
 """Seconds between touches; and without one, until a controller on another host counts as dead."""
 
@@ -74,7 +74,7 @@ def leased(results: Path) -> Iterator[str]:
         ended.set()
         heart.join()
         with contextlib.suppress(OSError):
-            os.utime(file, (0, 0))
+            file.with_name(ENDED).touch()
 
 
 def check_controller(results: Path) -> None:
@@ -134,7 +134,8 @@ def _last_turn(results: Path) -> int:
 def _holder(results: Path, turn: int) -> Holder | None:
     file = results / FOLDER / str(turn) / FILE
     try:
-        return Holder(**json.loads(file.read_bytes()), touched=file.stat().st_mtime)
+        touched = 0 if file.with_name(ENDED).exists() else file.stat().st_mtime
+        return Holder(**json.loads(file.read_bytes()), touched=touched)
     except (OSError, ValueError):
         return None
 

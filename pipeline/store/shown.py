@@ -7,6 +7,7 @@ come back when their settings do.
 
 import logging
 import os
+import shutil
 import time
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
@@ -66,7 +67,7 @@ def keep_aside(root: Path, paths: Collection[Path]) -> None:
         while os.path.lexists(place):
             place = place.with_name(f"_{place.name}")
         place.parent.mkdir(parents=True, exist_ok=True)
-        path.rename(place)
+        shutil.move(path, place)
     if paths:
         names = ", ".join(str(path.relative_to(root)) for path in paths)
         log.warning("Moved to %s, as edited or from an earlier release: %s", folder, names)

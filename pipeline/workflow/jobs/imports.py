@@ -8,7 +8,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from pipeline.errors import UserError
+from pipeline.errors import changed_meanwhile
 from pipeline.settings.code import is_library, read_source
 from pipeline.store.atomic import write_text
 from pipeline.workflow.plan.plugins import note_of
@@ -73,7 +73,7 @@ class _Watcher:
             write_text(note, json.dumps([file, digest]))
         changed = self.code[reference].get(f"<{file}>")
         if digest != (changed.digest if changed else json.loads(note.read_bytes())[1]):
-            raise UserError(f"{file} has changed since the workflow started; run it again")
+            raise changed_meanwhile(file)
 
 
 def _is_pythons(file: str) -> bool:

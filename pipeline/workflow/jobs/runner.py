@@ -1,7 +1,6 @@
 """What every job does around its own work: keep a journal, and say what it had to do without."""
 
 import json
-import logging
 import pkgutil
 from contextlib import ExitStack
 from typing import Any
@@ -15,7 +14,6 @@ from pipeline.workflow.jobs import JOBS
 from pipeline.workflow.plan import skips
 from pipeline.workflow.plan.targets import Plan
 
-log = logging.getLogger(__name__)
 MEANWHILE = "Another study has built skipped objects meanwhile; run again to take them in."
 
 
@@ -44,6 +42,8 @@ def run_job(plan: Plan, kind: str, output: str, threads: int, **wildcards: Any) 
         pkgutil.resolve_name(f"{__package__}.{JOBS[kind]}")(plan, output, threads, **wildcards)
         if is_shown:
             write_text(plan.root / output, json.dumps(gaps))
+        elif kind in ("backgrounds", "images", "weights"):
+            plan.study.check_unchanged()  # Snakemake deletes the output of a job that fails
 
 
 def _note_gaps(plan: Plan, made: str, shards: list[str]) -> None:

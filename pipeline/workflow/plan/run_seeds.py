@@ -100,9 +100,12 @@ class RunSeed:
     def shaped_by(self, exposures: Exposures, data: object) -> str:
         """A fingerprint of these exposures and data, with all else that shapes the weights."""
         settings = self.datasets.study.settings
+        recipe = self.run.recipe.but(exposures_per_job=1)
+        if encoder := self.run.encoder:  # a weights file counts by its content, wherever it lies
+            recipe = recipe.but(encoder=encoder.but(weights=self.weights))
         run = replace(
             self.run,
-            recipe=self.run.recipe.but(exposures_per_job=1),
+            recipe=recipe,
             features_of=None,
             scores_held_out=False,
             swept=(),

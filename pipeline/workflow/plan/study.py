@@ -14,7 +14,7 @@ from pipeline.corpus.corpus import Corpus
 from pipeline.corpus.files import as_text
 from pipeline.corpus.images import ImageSet, find_image_sets
 from pipeline.corpus.sources import MeshFile
-from pipeline.errors import UserError
+from pipeline.errors import UserError, changed_meanwhile
 from pipeline.experiments.catalogue import Catalogue, ScheduleFiles, backgrounds_stamp
 from pipeline.experiments.figures import Figure
 from pipeline.experiments.own import OwnRuns
@@ -62,6 +62,22 @@ class Study:
         for source in study.weights:
             stamps[source] = _weights_stamp(source)
         return study
+
+    def check_unchanged(self) -> None:
+        """That the pictures and weights are still those that their cached files are named after."""
+        settings = self.settings
+        folders = {
+            Path(folder): stamp for stamp, folder in self.schedule_files.backgrounds.values()
+        }
+        folders |= (
+            {settings.backgrounds: self.stamps["backgrounds"]} if settings.backgrounds else {}
+        )
+        changed = [str(f) for f, stamp in folders.items() if backgrounds_stamp(f) != stamp]
+        changed += [name for name in self.weights if _weights_stamp(name) != self.stamps[name]]
+        if find_image_sets(settings) != self.image_sets:
+            changed.append("images")
+        if changed:
+            raise changed_meanwhile(changed[0])
 
     @cached_property
     def _frozen(self) -> str:
