@@ -85,8 +85,8 @@ class Workshop:
         preset: test
         meshes: meshes
         results: results
-        sdf: {samples: 256, surface_points: 500, resolution: 32}
-        scoring: {samples: 500, resolution: 4}
+        sdf: {samples: 256, surface_points: 300, resolution: 32}
+        scoring: {samples: 300, resolution: 4, thresholds: [20]}
         shape_experiments: {classes_per_exposure: 1, class_order: [bars, tiles]}
         pointnet: {epochs: 2, learning_rate: 0.05}
         sdfnet: {epochs: 2, learning_rate: 0.05}

@@ -29,7 +29,7 @@ def test_a_figure_that_is_no_longer_declared_goes(workshop):
     assert {row["run"] for row in workshop.rows("scores.csv")} == {"sdfnet-vc-points-single"}
 
 
-@pytest.mark.parametrize("words", [["-n"], ["--dag"], ["--touch"]])
+@pytest.mark.parametrize("words", [["-n"], ["--dag"], ["--summary"]])
 def test_only_a_real_run_writes_anything(workshop, words):
     before = workshop.files()
     workshop.run(*words, "clouds", "--config", FASTER, ok=None)

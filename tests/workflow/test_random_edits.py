@@ -99,7 +99,7 @@ class Walk:
         os.utime(file, (1e9, 1e9))
 
     def change_setting(self):
-        scoring = {"samples": 500, "resolution": 4}
+        scoring = {"samples": 300, "resolution": 4, "thresholds": [20]}
         key, value = self.rng.choice(
             [
                 ("seeds", 2),

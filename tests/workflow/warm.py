@@ -20,7 +20,7 @@ import types
 from pathlib import Path
 
 import snakemake.cli
-import snakemake.shell
+
 from matplotlib.figure import Figure
 
 from pipeline import cli, worker
@@ -32,7 +32,8 @@ from pipeline.workflow.jobs import __main__ as job
 PRELOADED = """torch._dynamo snakemake.workflow snakemake.dag matplotlib.backends.backend_pdf
 pipeline.report pipeline.workflow.jobs.training pipeline.workflow.jobs.results pipeline.formats.mesh
 pipeline.workflow.jobs.shards pipeline.workflow.engine.shown_files pipeline.geometry.sampling
-pipeline.render.sketch"""
+pipeline.render.sketch pipeline.geometry.mise pipeline.geometry.scores skimage.measure._marching_cubes_lewiner
+torch.profiler pipeline.workflow.jobs.meshes pipeline.workflow.jobs.rows"""
 
 
 class Fork(subprocess.Popen):
@@ -103,7 +104,7 @@ def inject_faults(kill_after=None, slow=(), remember=None):
 
 
 def command(folder, words, output, faults):
-    os.setsid()
+    os.setpgid(0, 0)
     os.chdir(folder)
     for stream in (1, 2):
         os.dup2(os.open(output, os.O_WRONLY | os.O_APPEND), stream)
@@ -118,8 +119,9 @@ def command(folder, words, output, faults):
 if __name__ == "__main__":
     for name in PRELOADED.split():
         importlib.import_module(name)
-    snakemake.shell.sp = types.SimpleNamespace(**vars(subprocess) | {"Popen": start_job})
+    sys.modules["snakemake.shell"].sp = types.SimpleNamespace(**vars(subprocess) | {"Popen": start_job})
     worker.subprocess = types.SimpleNamespace(**vars(subprocess) | {"Popen": start_child})
+    os.fsync = lambda descriptor: None  # no test cuts the power
     gc.freeze()
     for line in sys.stdin:
         print(Fork(command, *json.loads(line)).wait(), flush=True)
