@@ -1,6 +1,5 @@
 """Old runs. One is taken over if it is the same run, on files that were taken over whole."""
 
-import filecmp
 import glob
 import itertools
 import logging
@@ -101,13 +100,20 @@ def _same_as(plan: Plan, file: str) -> Iterator[str]:
         return
     own = plan.root / file
     for other in own.parent.glob(f"{own.name.partition('-')[0]}-*{own.suffix}"):
-        is_same = _same_pictures if own.suffix == ".h5" else _same_bytes
+        is_same = _same_pictures if own.suffix == ".h5" else _same_weights
         if other != own and is_same(own, other):
             yield str(other.relative_to(plan.root))
 
 
-def _same_bytes(own: Path, other: Path) -> bool:
-    return filecmp.cmp(own, other, shallow=False)
+def _same_weights(own: Path, other: Path) -> bool:
+    from safetensors import SafetensorError
+    from safetensors.torch import load_file
+
+    try:
+        new, old = load_file(own), load_file(other)
+    except SafetensorError:
+        return False
+    return new.keys() == old.keys() and all(new[name].equal(old[name]) for name in new)
 
 
 def _same_pictures(own: Path, other: Path) -> bool:
