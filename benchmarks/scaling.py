@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from pipeline.workflow.timings import read_timings
+from pipeline.store.timings import read_timings
 
 COMMAND = [str(Path(sys.executable).with_name("cshapes")), "run", "--cores", "1", "dataset"]
 

@@ -32,7 +32,7 @@ def sdf(
 
     from pipeline import load_mesh, sample_sdf, signed_distance
     from pipeline.store.atomic import writing
-    from pipeline.store.loose import read_points
+    from pipeline.store.single_files import read_points
 
     check_output(output, mesh, points)
     arrays: dict[str, Any]
@@ -57,7 +57,7 @@ def render(
 ) -> None:
     """Write RGB views, depth, normals, silhouettes, poses and intrinsics to an HDF5 file."""
     from pipeline import render_views
-    from pipeline.store.loose import write_views
+    from pipeline.store.single_files import write_views
 
     check_output(output, mesh)
     with about(mesh):

@@ -1,8 +1,6 @@
 """Picture files of any kind and bit depth, as eight bits a channel."""
 
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,14 +14,10 @@ DAMAGE = (OSError, ValueError, SyntaxError)
 _BITS_PER_SAMPLE = 258
 
 
-@contextmanager
-def open_picture(source: Path | BinaryIO) -> Iterator[Image.Image]:
+def open_picture(source: Path | BinaryIO) -> Image.Image:
     """By its content, whatever its suffix. The caller bounds its size, before it is decoded."""
-    with (
-        warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
-        Image.open(source, formats=FORMATS) as picture,
-    ):
-        yield picture
+    with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        return Image.open(source, formats=FORMATS)
 
 
 def as_rgba(picture: Image.Image) -> Image.Image:

@@ -49,15 +49,24 @@ class Textures:
     def spend(self, pixels: int) -> None:
         self._budget.spend(pixels)
 
-    def _decode(self, source: Path | bytes, opaque: bool) -> np.ndarray | None:
+    def admit(self, source: Path | bytes) -> Image.Image | None:
+        """A picture that is counted and not yet decoded; None if Pillow does not know its kind."""
         # Pillow reports damage as an OSError, as a disk does, so the reading is kept apart.
         content = limits.read_bytes(source) if isinstance(source, Path) else source
         try:
-            with open_picture(io.BytesIO(content)) as opened:
-                self.spend(opened.width * opened.height)
-                picture = as_rgba(opened)
+            picture = open_picture(io.BytesIO(content))
         except Image.DecompressionBombError:
             raise limits.oversized_texture() from None
+        except DAMAGE:
+            return None
+        self.spend(picture.width * picture.height)
+        return picture
+
+    def _decode(self, source: Path | bytes, opaque: bool) -> np.ndarray | None:
+        if (picture := self.admit(source)) is None:
+            return None
+        try:
+            picture = as_rgba(picture)
         except DAMAGE:
             return None
         if opaque:

@@ -18,9 +18,9 @@ from pipeline.prediction.photographs import any_background, read_photograph
 from pipeline.seeding import generator
 from pipeline.settings.section import unknown
 from pipeline.store import formats
-from pipeline.store.loose import CLOUD_SUFFIXES, as_points, load_arrays, read_cloud
 from pipeline.store.objects import DatasetIndex, Item, ObjectStore
 from pipeline.store.shards import read_reasons
+from pipeline.store.single_files import CLOUD_SUFFIXES, as_points, load_arrays, read_cloud
 
 ARRAYS = {"2.5d": ("depth", "normals"), "rgb": ("rgba",)}
 CHANNELS = {"depth": (), "normals": (3,), "rgba": (4,)}

@@ -13,7 +13,7 @@ from pipeline.formats.pictures import as_rgba
 from pipeline.store import formats
 from pipeline.store.objects import Item, ObjectStore
 
-MOST_PORTRAITS = 1 << 28
+MOST_CROPS = 1 << 28
 """Bytes of cropped renders that a process keeps."""
 
 
@@ -85,15 +85,15 @@ class Renders:
         return self.objects.render(Item(item.class_name, id), int(view), rng)
 
 
-class Portraits(Renders):
+class Crops(Renders):
     """Renders as a stand-in for CIFAR: each object fills a small picture, on black."""
 
     def __init__(self, objects: ObjectStore, size: int) -> None:
         super().__init__(objects)
-        self._portrait = lru_cache(MOST_PORTRAITS // (3 * size**2))(partial(self._crop, size))
+        self._cropped = lru_cache(MOST_CROPS // (3 * size**2))(partial(self._crop, size))
 
     def picture(self, item: Item, rng: np.random.Generator | None) -> dict[str, np.ndarray]:
-        return {"rgb": self._portrait(item)}
+        return {"rgb": self._cropped(item)}
 
     def _crop(self, size: int, item: Item) -> np.ndarray:
         render = Image.fromarray(super().picture(item, None)["rgba"])
@@ -102,3 +102,6 @@ class Portraits(Renders):
         side = max(right - left, bottom - top)
         left, top = (left + right - side) // 2, (top + bottom - side) // 2
         return np.asarray(lit.crop((left, top, left + side, top + side)).resize((size, size)))
+
+
+Portraits = Crops

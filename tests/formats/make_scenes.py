@@ -225,6 +225,27 @@ def materials():
         wall(shaded(surface))
         save(f"{name}.blend")
 
+    # Four strips, of which the outer ones are red. Two meshes share the material that is baked.
+    clear()
+    blue = principled(
+        lambda tree: node(
+            tree,
+            "Gamma",
+            BLUE,
+            node(tree, "Math", node(tree, "TexGradient"), 9.0, operation="LESS_THAN"),
+        )
+    )
+    for side in (-1, 1):
+        bpy.ops.mesh.primitive_grid_add(
+            x_subdivisions=2, y_subdivisions=1, size=1, rotation=(np.pi / 2, 0, 0)
+        )
+        strips = bpy.context.object
+        strips.location.x, strips.scale.x = side / 4, side / 2
+        for material in (principled(RED), blue):
+            strips.data.materials.append(material)
+        strips.data.polygons[0].material_index = 1
+    save("partly.blend")
+
 
 if __name__ == "__main__":
     Path("maps").mkdir()

@@ -68,6 +68,7 @@ SAME_MESH = {
     "binary.stl": exported("stl"),
     "ascii.stl": exported("stl_ascii"),
     "latin-1.stl": exported("stl_ascii").replace(b"solid", b"solid Gr\xf6\xdfe", 1),
+    "clean.glb": exported("glb"),
     "padded.stl": exported("stl") + bytes(278),
     "solid.stl": b"solid" + exported("stl")[5:] + b"\x1a",
     "two-solids.stl": exported("stl_ascii").replace(b"endfacet", b"endfacet\nendsolid\nsolid b", 1),
@@ -188,7 +189,16 @@ def test_triangles_tile_a_polygon_in_any_plane(radii, seed):
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning:trimesh")
 @pytest.mark.parametrize(
-    "name", ["mixed-forms.obj", "clean.off", "ascii.ply", "binary.ply", "ascii.stl", "binary.stl"]
+    "name",
+    [
+        "mixed-forms.obj",
+        "clean.off",
+        "ascii.ply",
+        "binary.ply",
+        "ascii.stl",
+        "binary.stl",
+        "clean.glb",
+    ],
 )
 @given(st.floats(0, 1), st.integers(0, 9), st.text("0123456789 \n/-.#fve\\", max_size=6))
 def test_a_damaged_file_is_refused_or_normalised(write, name, place, removed, added):

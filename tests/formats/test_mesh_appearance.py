@@ -11,8 +11,9 @@ from pipeline.errors import MeshError
 from pipeline.formats import limits
 from pipeline.formats.colours import DEFAULT_COLOUR
 from pipeline.formats.mesh import load_mesh, load_model
-from pipeline.settings.stages import ViewSettings
+from pipeline.settings.stages import RgbSettings, ViewSettings
 from pipeline.stages import sketch_views
+from pipeline.worker import Worker
 
 VERTICES = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
 PIXELS = np.array([[[255, 0, 0, 255]], [[0, 0, 255, 128]]], dtype=np.uint8)
@@ -216,3 +217,18 @@ def test_ply_texture(tmp_path):
     path.write_bytes(ply.replace(b"element", b"comment TextureFile oak.png\nelement", 1))
     np.testing.assert_array_equal(material(path).texture, PIXELS)
     assert load_model(path).uv.tolist() == [UV]
+
+
+def test_a_missing_texture_is_noted_beside_the_views(write):
+    path, options = (
+        write("newmtl a\nmap_Kd gone.png"),
+        (ViewSettings(count=1, size=16), RgbSettings(denoise=False), "cpu", 1),
+    )
+    with Worker(120, 9) as worker:
+        assert (
+            worker.call("pipeline.stages:rgb_views", path, ("", ""), "y", *options)["note"]
+            == "missing or unreadable: gone.png"
+        )
+        assert "note" not in worker.call(
+            "pipeline.stages:rgb_views", write("newmtl a"), ("", ""), "y", *options
+        )

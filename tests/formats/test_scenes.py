@@ -105,12 +105,14 @@ def test_a_linked_file_is_listed_and_needed(folder, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["metal", "glass", "coated", "glowing", "grouped", "computed", "procedural"]
+    "name", ["metal", "glass", "coated", "glowing", "grouped", "computed", "procedural", "partly"]
 )
 def test_any_material_shows_its_base_colour(folder, picture, name):
     halves = np.uint8(255 * srgb([[(*RED, 1), (*BLUE, 1)]])).repeat(32, axis=1)
     tiles = np.asarray(Image.open(folder / "maps/tiles.png").convert("RGBA"))
     texture = {"grouped": tiles, "computed": tiles, "procedural": halves}.get(name)
+    if name == "partly":
+        texture = np.hstack([halves, halves[:, ::-1]])
     found, wanted = load_model(folder / f"{name}.blend"), flat(Material(RED, texture))
     assert np.abs(picture(found) - picture(wanted))[8:24, 8:24].mean() < 1
 

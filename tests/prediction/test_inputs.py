@@ -12,7 +12,7 @@ from pipeline.errors import UserError
 from pipeline.formats.mesh import load_mesh
 from pipeline.prediction.observations import observe
 from pipeline.prediction.photographs import read_photograph
-from pipeline.store.loose import read_cloud, write_shape
+from pipeline.store.single_files import read_cloud, write_shape
 
 GREY = np.kron([[0, 51], [204, 255]], np.ones((8, 8))).astype("u1")
 RGB = np.dstack([GREY, GREY.T, 255 - GREY])

@@ -6,7 +6,7 @@ import pytest
 import trimesh
 from scipy.ndimage import binary_dilation, binary_erosion, center_of_mass
 
-from pipeline.errors import MeshError, UserError
+from pipeline.errors import MeshError, TransientError, UserError
 from pipeline.formats.colours import linear, srgb
 from pipeline.formats.model import Material, Model, plain_model
 from pipeline.geometry.camera import sample_poses
@@ -158,13 +158,62 @@ def test_an_unknown_device_is_refused(render):
         render(square(Material()), device="tpu")
 
 
+@pytest.fixture
+def with_a_gpu(tmp_path, monkeypatch):
+    """A worker whose Blender believes that it has a GPU, and on it meets the given fault."""
+    (tmp_path / "pretence.py").write_text(PRETENCE)
+    monkeypatch.syspath_prepend(tmp_path)
+
+    def worker(fault):
+        warm_up = "pretence:warm_up", fault, str(tmp_path / "renders")
+        return Worker(time_limit=120, restart_after=9, warm_up=warm_up)
+
+    return worker
+
+
+PRETENCE = """
+import pathlib, types, bpy
+from pipeline import stages
+from pipeline.render import blender
+
+def warm_up(fault, log):
+    calls = []
+    def render(**options):
+        calls.append(blender.the_scene().cycles.device)
+        pathlib.Path(log).write_text(" ".join(calls))
+        if len(calls) == fault:
+            raise RuntimeError("Error: System is out of GPU memory\\n")
+        blender.the_scene().cycles.device = "CPU"
+        bpy.ops.render.render(**options)
+    ops = types.SimpleNamespace(render=types.SimpleNamespace(render=render))
+    blender.bpy = types.SimpleNamespace(ops=ops, data=bpy.data, context=bpy.context, app=bpy.app)
+    blender.choose_device = lambda device: "GPU"
+    stages.warm_up(stages.RgbSettings(denoise=False), "cuda", 1)
+"""
+SMALL = "pipeline.render.blender:render_rgb", square(Material()), FRONT, np.random.default_rng(0)
+
+
+def test_the_warm_up_renders_on_the_gpu_before_the_first_object(with_a_gpu, tmp_path):
+    with with_a_gpu(fault=None) as worker:
+        assert worker.call(*SMALL, size=8, denoise=False).any()
+    assert (tmp_path / "renders").read_text() == "GPU GPU"
+
+
+@pytest.mark.parametrize(("fault", "kind"), [(1, UserError), (2, TransientError)])
+def test_a_fault_of_the_gpu_is_no_verdict_on_the_mesh(with_a_gpu, fault, kind):
+    """In the warm-up it stops the job. Later, the object gets another try."""
+    cause = "Cycles failed on the GPU: System is out of GPU memory"
+    with with_a_gpu(fault) as worker, pytest.raises(UserError, match=cause) as caught:
+        worker.call(*SMALL, size=8, denoise=False)
+    assert type(caught.value) is kind
+
+
 def test_without_a_gpu_cuda_is_an_error_and_auto_says_cpu(monkeypatch, capfd):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    call = "pipeline.render.blender:render_rgb", square(Material()), FRONT, np.random.default_rng(0)
     with Worker(time_limit=120, restart_after=10) as worker:
         with pytest.raises(UserError, match="no CUDA GPU") as caught:
-            worker.call(*call, size=8, device="cuda")
+            worker.call(*SMALL, size=8, device="cuda")
         assert not isinstance(caught.value, MeshError)
-        worker.call(*call, size=8, device="auto")
+        worker.call(*SMALL, size=8, device="auto")
     printed = capfd.readouterr()
     assert "Rendering on the CPU" in printed.err and not printed.out

@@ -31,8 +31,8 @@ def open_scene(path: Path, appearance: bool) -> np.ndarray:
     except RuntimeError as error:  # An operator gives its errors as text.
         if "MemoryError" in str(error):
             raise MemoryError from error
-        if "newer version" in str(error):
-            raise MeshError(f"saved by a newer Blender than {bpy.app.version_string}") from error
+        if "newer version" in str(error) or "Big Endian" in str(error):
+            raise MeshError("saved by a Blender whose files this one cannot read") from error
         raise limits.damaged(kind.replace("fbx", "FBX").replace("blend", "Blender")) from error
     return np.zeros(3)
 

@@ -28,6 +28,7 @@ class Painter:
         self.materials = [Material()]
         self._folder, self._size = folder, size
         self._known: dict[Any, tuple[int, Product] | None] = {}
+        self._loadables: dict[Any, Any] = {}
         make_shaders_emit_their_colours()
 
     def paint(self, part: Part, triangles: Triangles) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -90,21 +91,20 @@ class Painter:
         return atlas
 
     def _loadable(self, image: Any) -> Any:
-        """`image` where Blender can load it, and else plain grey: Blender would show pink."""
-        if image and image.source == "FILE":
-            name, source = self._source(image)
+        """`image` if Blender can load it, and else plain grey, where Blender would show pink."""
+        if image not in self._loadables:
+            self._loadables[image] = image if image and self._load(image) else _grey()
+        return self._loadables[image]
+
+    def _load(self, image: Any) -> bool:
+        name, source = self._source(image)
+        if image.source == "FILE" and source:
+            self.textures.admit(source)
             if isinstance(source, Path):
                 image.filepath = str(source)
-            if source and image.size[0]:
-                return image
+        if not image.size[0]:
             self.textures.report(name)
-        elif image and (image.source != "TILED" or image.size[0]):
-            return image
-        elif image:
-            self.textures.report(image.filepath)
-        grey = bpy.data.images.new("grey", 1, 1)
-        grey.pixels[:] = (*srgb(DEFAULT_COLOUR), 1)
-        return grey
+        return image.size[0] > 0
 
     def _source(self, image: Any) -> tuple[str, Path | bytes | None]:
         """An image's name, and its content or its file."""
@@ -120,6 +120,12 @@ class Painter:
     def _add(self, material: Material) -> int:
         self.materials.append(material)
         return len(self.materials) - 1
+
+
+def _grey() -> Any:
+    image = bpy.data.images.new("grey", 1, 1)
+    image.pixels[:] = (*srgb(DEFAULT_COLOUR), 1)
+    return image
 
 
 def _image_nodes(tree: Any) -> list[Any]:

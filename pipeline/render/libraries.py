@@ -1,1 +1,0 @@
-from pipeline.blender import require_blender as require_blender
