@@ -99,7 +99,7 @@ def test_a_plugins_run_outlasts_a_time_limit_preemption_cancelling_and_a_lost_co
     wait_for = partial(wait, alive=lambda: controller.poll() is None)
 
     def saves():
-        return {path.stat().st_mtime for path in folder.glob("results/test/cache/progress/*/")}
+        return {path.stat().st_mtime for path in folder.glob("results/test/cache/progress/**/")}
 
     def after_a_save():
         before = saves()
