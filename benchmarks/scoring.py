@@ -33,19 +33,26 @@ def measure(bench: Bench) -> list[Result]:
             if mesh.is_empty:  # too thin for the grid
                 continue
             sampling, (points, faces) = timed(mesh.sample, SAMPLES, return_index=True)
-            peer, expected = timed(usual_scores, points, mesh.face_normals[faces], *truth)
-            ours = [
-                timed(score_prediction, mesh, *truth, rng, full=full)[0] for full in (False, True)
-            ]
-            times.append(meshing + np.array([sampling + peer, *ours]))
+            clouds = points, mesh.face_normals[faces], *truth
+            (first, published), (second, plain) = (
+                timed(usual_scores, *clouds, published=choice) for choice in (True, False)
+            )
+            ours = [timed(score_prediction, mesh, *truth, rng, full=f)[0] for f in (False, True)]
+            times.append(meshing + np.array([sampling + first, sampling + first + second, *ours]))
             found = score_prediction(points, *truth, rng)
-            gaps += [abs(found[f"published_{key}"] - expected[key]) for key in RADII]
-    peer, fscores, full = np.mean(times, axis=0)
-    within = target("0.001", max(gaps) <= 0.001)
+            gaps.append(
+                [abs(found["chamfer"] - plain["chamfer"])]
+                + [abs(found[key] - plain[key]) for key in RADII]
+                + [abs(found[f"published_{key}"] - published[key]) for key in RADII]
+            )
+    (one, both, fscores, full), (chamfer, *gap) = np.mean(times, axis=0), np.max(gaps, axis=0)
+    within = target("0.001", max(gap) <= 0.001)
     return [
-        compared("Meshing and F-scores, a prediction", peer, fscores, 4),
-        compared("The same with Chamfer and normals", peer, full, 2),
-        Result("Largest difference in an F-score", "", "", f"{max(gaps):.5f}", within),
+        compared("Meshing and both protocols' F-scores, against the peer's one", one, fscores, 8),
+        compared("The same, against the peer's two", both, fscores),
+        compared("The same with Chamfer, normals and volume", both, full, 2),
+        Result("Largest difference in an F-score", "", "", f"{max(gap):.5f}", within),
+        Result("Largest difference in Chamfer distance", "", "", f"{chamfer:.5f}"),
     ]
 
 
@@ -58,10 +65,19 @@ def _remembered(solid: OuterSolid, swelling: float) -> Field:
 
 
 def usual_scores(
-    points: np.ndarray, normals: np.ndarray, true_points: np.ndarray, true_normals: np.ndarray
+    points: np.ndarray,
+    normals: np.ndarray,
+    true_points: np.ndarray,
+    true_normals: np.ndarray,
+    *,
+    published: bool,
 ) -> dict[str, float]:
-    """By two unbounded searches of a KD-tree."""
-    points, true_points = ((c / (2 * abs(c).max())).astype("f4") for c in (points, true_points))
+    """One protocol, by two unbounded searches of a KD-tree."""
+    side = np.ptp(true_points, axis=0).max()
+    points, true_points = (
+        (cloud / (2 * abs(cloud).max() if published else side)).astype("f4")
+        for cloud in (points, true_points)
+    )
     there, theirs = KDTree(true_points).query(points)
     back, ours = KDTree(points).query(true_points)
     cosines = (normals * true_normals[theirs]).sum(1), (true_normals * normals[ours]).sum(1)
