@@ -1,11 +1,12 @@
 """The built-in methods, as far as a config can be checked against them without importing torch."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
+from pipeline.experiments.runs import Run
+from pipeline.settings.recipes import ClassifierRecipe
 from pipeline.settings.section import Section
 
 
@@ -21,34 +22,48 @@ class DarkReplayOptions(ReplayOptions):
     """Weight of the task's loss on exemplars."""
 
 
-class ElasticOptions(Section):
-    strength: NonNegativeFloat = 100
-    """The paper's lambda."""
+class PenaltyOptions(Section):
+    strength: NonNegativeFloat
+    """Weight of the penalty beside the task's loss."""
+
+
+class ElasticOptions(PenaltyOptions):
     gamma: float = Field(default=1, ge=0, le=1)
     """The share of the earlier exposures' importance that each exposure keeps."""
     samples: PositiveInt = 256
     """Samples that an exposure's importance is measured on."""
 
 
-class SynapticOptions(Section):
-    strength: NonNegativeFloat = 1
-    """The paper's c."""
+class SynapticOptions(PenaltyOptions):
     xi: PositiveFloat = 0.1
     """Bounds the importance of a weight that has hardly moved."""
 
 
-class MemoryAwareOptions(Section):
-    strength: NonNegativeFloat = 1
-    """The paper's lambda."""
+class MemoryAwareOptions(PenaltyOptions):
     samples: PositiveInt = 256
     """Samples that an exposure's importance is measured on."""
 
 
-class DistillingOptions(Section):
-    strength: NonNegativeFloat = 1
-    """The paper's lambda."""
+class DistillingOptions(PenaltyOptions):
     temperature: PositiveFloat = 2
     """Softens the outputs that are logits."""
+
+
+class Strengths(NamedTuple):
+    """Defaults by what a network predicts, since that sets the size of its outputs and gradients.
+
+    docs/methods.md says how they were chosen.
+    """
+
+    classes: float
+    masks: float
+    """Occupancy and silhouettes."""
+    values: float
+
+    def of(self, run: Run) -> float:
+        if isinstance(run.recipe, ClassifierRecipe):
+            return self.classes
+        return self.masks if {"occupancy", "silhouette"} & {*run.outputs} else self.values
 
 
 @dataclass(frozen=True)
@@ -56,6 +71,7 @@ class BuiltIn:
     exemplars: bool
     """It needs exemplars if so, and has no use for any if not."""
     options: type[Section] = Section
+    strengths: Strengths | None = None
     classifiers_only: bool = False
 
 
@@ -67,10 +83,10 @@ BUILT_IN_METHODS = {
     "er": BuiltIn(exemplars=True, options=ReplayOptions),
     "der++": BuiltIn(exemplars=True, options=DarkReplayOptions),
     "agem": BuiltIn(exemplars=True, options=ReplayOptions),
-    "ewc": BuiltIn(exemplars=False, options=ElasticOptions),
-    "si": BuiltIn(exemplars=False, options=SynapticOptions),
-    "mas": BuiltIn(exemplars=False, options=MemoryAwareOptions),
-    "lwf": BuiltIn(exemplars=False, options=DistillingOptions),
+    "ewc": BuiltIn(exemplars=False, options=ElasticOptions, strengths=Strengths(30, 1e4, 1e4)),
+    "si": BuiltIn(exemplars=False, options=SynapticOptions, strengths=Strengths(30, 100, 100)),
+    "mas": BuiltIn(exemplars=False, options=MemoryAwareOptions, strengths=Strengths(0.2, 0.2, 30)),
+    "lwf": BuiltIn(exemplars=False, options=DistillingOptions, strengths=Strengths(10, 1, 1)),
     "yass": BuiltIn(exemplars=True, classifiers_only=True),
     "icarl": BuiltIn(exemplars=True, classifiers_only=True),
     "e2eil": BuiltIn(exemplars=True, classifiers_only=True),
@@ -79,8 +95,10 @@ BUILT_IN_METHODS = {
 }
 
 
-def with_defaults(method: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """`options`, with a built-in method's own checked and filled in. The rest may be a model's."""
-    own = BUILT_IN_METHODS[method].options if method in BUILT_IN_METHODS else Section
-    given = {key: value for key, value in options.items() if key in own.model_fields}
-    return {**options, **own.checked(**given).model_dump()}
+def completed_options(run: Run) -> dict[str, Any]:
+    """Its options, with a built-in method's own checked and filled in. Others may be a model's."""
+    if not (method := BUILT_IN_METHODS.get(run.method)):
+        return run.options
+    defaults = {"strength": method.strengths.of(run)} if method.strengths else {}
+    given = {key: run.options[key] for key in method.options.model_fields if key in run.options}
+    return run.options | method.options.checked(**defaults | given).model_dump()

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from pipeline.errors import UserError
-from pipeline.experiments.methods import BUILT_IN_METHODS, with_defaults
+from pipeline.experiments.methods import BUILT_IN_METHODS, completed_options
 from pipeline.experiments.runs import Options, Run
 from pipeline.settings.code import Sources, strings_in
 from pipeline.settings.declarations import OwnRun, about
@@ -84,7 +84,7 @@ def _check_options(run: Run, own: OwnRun, code: Code) -> None:
         if offered := _built_in_options(run.method):
             raise UserError(f"{run.method} has no '{key}', only {', '.join(offered)}")
         raise UserError(f"neither its method nor its model mentions '{key}'")
-    with_defaults(run.method, run.options)
+    completed_options(run)
 
 
 def _options_of(reference: str, code: Code) -> set[str]:

@@ -13,7 +13,7 @@ import torch
 from pytest import approx
 
 from pipeline import Item, Task, UserError
-from pipeline.experiments.methods import BUILT_IN_METHODS, with_defaults
+from pipeline.experiments.methods import BUILT_IN_METHODS
 from pipeline.experiments.runs import Options, Run
 from pipeline.experiments.schedules import Schedule
 from pipeline.learning.hardware import Hardware
@@ -142,4 +142,4 @@ def test_the_table_that_configs_are_checked_by_lists_every_method():
 @pytest.mark.parametrize("options", [{"strength": -1}, {"gamma": 2}, {"samples": "many"}])
 def test_a_bad_option_is_named(options):
     with pytest.raises(UserError, match=f"^{next(iter(options))}: "):
-        with_defaults("ewc", options)
+        taught("ewc", "a", **options)

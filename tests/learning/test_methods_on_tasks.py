@@ -184,3 +184,10 @@ def test_outputs_cost_a_compiled_network_no_second_pass_and_no_second_graph(star
     for _ in range(3):
         trainer.task.loss_and_outputs(compiled, batch)
     assert (len(graphs), len(passes)) == (1, 3)
+
+
+def test_the_default_strength_follows_what_is_predicted(start):
+    runs = CLASSIFIER, "occnet-vc-rgb-single", "uresnet-silhouette-single", SDFNET, MAPS
+    classes, masks, values = BUILT_IN_METHODS["mas"].strengths
+    found = [start(run, "mas").method.options["strength"] for run in runs]
+    assert found == [classes, masks, masks, values, values]

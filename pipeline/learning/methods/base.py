@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from torch import Tensor, nn
 
-from pipeline.experiments.methods import with_defaults
+from pipeline.experiments.methods import completed_options
 from pipeline.learning.exposure import Exposure
 from pipeline.learning.hardware import Batch
 from pipeline.learning.memory import Memory, Selection, at_random, by_herding
@@ -28,7 +28,7 @@ class FineTuning:
         run = learner.task.run
         self.learner = learner
         self.task: Any = learner.task
-        self.options = with_defaults(run.method, run.options)
+        self.options = completed_options(run)
         self.memory = Memory(
             run.exemplars, run.exemplars_per_class, fill=self.fills_memory, seed=learner.seed
         )
