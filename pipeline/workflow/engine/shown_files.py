@@ -39,7 +39,7 @@ class ShownFiles:
         stages = plan.stages_for(targets - {"report"}) if targets != {"report"} else ()
         others = plan.datasets.files([stage for stage in STAGES if stage not in stages])
         is_built = all(self.study.is_built(file) for file in others)
-        is_scored = any(figure.runs for figure in self._figures()) or plan.scored_run_seeds()
+        is_scored = any(figure.runs for figure in self._figures()) or plan.tabled_run_seeds()
         return self.dataset_outputs * is_built + self.table_outputs * bool(is_scored)
 
     def table_inputs(self, wildcards: Any) -> list[str]:

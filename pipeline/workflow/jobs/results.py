@@ -8,7 +8,7 @@ from pipeline.workflow.plan.targets import Plan
 
 
 def tabulate(plan: Plan, output: str, threads: int) -> None:
-    seeds = list(map(StoredResults(plan).scores, plan.scored_run_seeds()))
+    seeds = list(map(StoredResults(plan).scores, plan.tabled_run_seeds()))
     write_tables(plan.root, seeds, plan.study.settings.metrics)
 
 

@@ -1,5 +1,6 @@
 """What each target needs. The rules ask this, and hold no logic of their own."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
@@ -188,6 +189,12 @@ class Plan:
             if run_seed.exposure_ranges
             and all((self.root / path).exists() for path in run_seed.all_scores)
         ]
+
+    def tabled_run_seeds(self) -> list[RunSeed]:
+        """Those of the runs that have all of their seeds, so that no mean is over just some."""
+        scored = self.scored_run_seeds()
+        counts = Counter(run_seed.run.name for run_seed in scored)
+        return [run_seed for run_seed in scored if counts[run_seed.run.name] == len(self.seeds)]
 
     def stages_of(self, figure: Figure) -> set[str]:
         """The stages of the mesh dataset that anything on the way to a figure reads."""
