@@ -37,12 +37,18 @@ def with_contents(root: Path, objects: Sequence[MeshFile]) -> list[MeshFile]:
     by_path = {found.path: found for found in objects if not found.problem}
     digests = remembered(root, "Hashing meshes", [*by_path], lambda p: _read(root, by_path[p]))
 
-    def stamped(found: MeshFile) -> MeshFile:
-        shape, looks = digests[found.path]
-        geometry = f"{shape}-{found.axes}"
-        return found._replace(geometry=geometry, appearance=f"{geometry}-{looks}")
+    return _distinct([o if o.problem else _stamped(o, *digests[o.path]) for o in objects])
 
-    return _distinct([found if found.problem else stamped(found) for found in objects])
+
+def is_unchanged(root: Path, found: MeshFile, *, with_looks: bool) -> bool:
+    """Whether the object's files still hold what they did when it was listed."""
+    now = _stamped(found, *_read(root, found).value)
+    return now.appearance == found.appearance if with_looks else now.geometry == found.geometry
+
+
+def _stamped(found: MeshFile, shape: str, looks: str) -> MeshFile:
+    geometry = f"{shape}-{found.axes}"
+    return found._replace(geometry=geometry, appearance=f"{geometry}-{looks}")
 
 
 def _distinct(objects: list[MeshFile]) -> list[MeshFile]:

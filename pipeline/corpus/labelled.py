@@ -43,10 +43,10 @@ def list_labelled(root: Path, rows: Sequence[Row], setting: str) -> Listing:
     files = list(_models(root))
     index = _Index(root, [file for file in files if is_mesh(file.name)], setting)
     splits: dict[tuple[str, str, _File], str] = {}
-    absent = []
+    absent, names = [], _usual_spellings(rows)
     for row in rows:
         if match := index.find(row):
-            key = row.class_name, *match
+            key = names[row.class_name], *match
             splits[key] = most_guarded(row.split, splits.get(key, ""))
         else:
             absent.append(row.path or row.id)
@@ -70,6 +70,13 @@ def list_labelled(root: Path, rows: Sequence[Row], setting: str) -> Listing:
             reason = why_unused(file.name, f"`{setting}` gives it no class")
             listing.unused[as_text(file.path)] = reason
     return listing
+
+
+def _usual_spellings(rows: Sequence[Row]) -> dict[str, str]:
+    """Mug and mug are one class, which goes by the commoner spelling."""
+    usual: dict[str, str] = {}
+    counts = Counter(row.class_name for row in rows)
+    return {name: usual.setdefault(loosely(name), name) for name, _ in counts.most_common()}
 
 
 def _models(root: Path) -> Iterator[_File]:

@@ -78,8 +78,8 @@ def axes_of(path: str) -> str:
 
 
 def loosely(name: str) -> str:
-    """Less leading zeros, letter case, and the way in which macOS spells accents in file names."""
-    name = unicodedata.normalize("NFC", name).lower()
+    """Less leading zeros, letter case, a full stop, and Unicode's ways to spell one letter."""
+    name = unicodedata.normalize("NFKC", name).lower().removesuffix(".")
     return match[1] if (match := _WHOLE_NUMBER.fullmatch(name)) else name
 
 

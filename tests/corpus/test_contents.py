@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline.corpus import contents, memory
-from pipeline.corpus.contents import content_stamp
+from pipeline.corpus.contents import content_stamp, is_unchanged
 from pipeline.corpus.images import find_image_sets
 from pipeline.settings.load import load_settings
 from tests.corpus.trees import box, list_meshes, write, zipped
@@ -64,6 +64,14 @@ def test_an_edit_changes_just_the_objects_that_read_the_file(tmp_path, file, res
     after = hashes(tmp_path)
     assert {id for id in before if before[id][0] != after[id][0]} == set(reshaped)
     assert {id for id in before if before[id][1] != after[id][1]} == set(repainted)
+
+
+def test_a_job_can_tell_that_a_file_was_edited_after_the_listing(tmp_path):
+    root = write(tmp_path, FILES) / "meshes"
+    a, b, c, _ = sorted(list_meshes(root))
+    write(tmp_path, {"meshes/crate/a.obj": box(9), "far/paint.png": "blue"})
+    assert [is_unchanged(root, o, with_looks=False) for o in (a, b, c)] == [False, True, True]
+    assert [is_unchanged(root, o, with_looks=True) for o in (a, b, c)] == [False, True, False]
 
 
 def test_a_missing_texture_that_turns_up_is_noticed(tmp_path):

@@ -75,6 +75,13 @@ def test_one_table_gives_classes_and_splits(flat, setting):
     assert (paths(corpus), splits(corpus)) == (LABELLED, {"a": "test", "007": "val"})
 
 
+@pytest.mark.parametrize("setting", ["labels", "split"])
+def test_spellings_of_one_class_are_one_class(flat, setting):
+    table = "class,id,split\nMUG,a,val\nmug,spare,val\nmug,007,val\nmug.,Café,val\n"
+    corpus = flat("t.csv", table, setting)
+    assert [(o.class_name, o.split) for o in corpus.objects] == [("mug", "val")] * 4
+
+
 def test_a_split_needs_no_classes_beside_labels(tmp_path):
     write(tmp_path, {"labels.csv": TABLE, "split.csv": "id,split\na,val\n7,test\n"})
     meshes = write(tmp_path / "meshes", FLAT)
