@@ -7,12 +7,13 @@ from dataclasses import replace
 from pipeline.errors import UserError
 from pipeline.experiments import sweeps
 from pipeline.experiments.catalogue import Catalogue
-from pipeline.experiments.own_methods import suited, with_method
+from pipeline.experiments.own_methods import suited, takes, with_method
 from pipeline.experiments.own_schedules import declared_schedule
 from pipeline.experiments.runs import Run, for_method
 from pipeline.experiments.schedules import Schedule
 from pipeline.settings.code import Sources
 from pipeline.settings.declarations import OwnRun, about
+from pipeline.settings.fingerprint import fingerprint
 from pipeline.settings.load import overlay
 from pipeline.settings.recipes import ClassifierRecipe, Recipe
 from pipeline.settings.section import unknown
@@ -47,11 +48,11 @@ class OwnRuns:
             raise UserError(unknown("run", name, {*self.runs, *self.settings.runs}))
         return [self.runs[name]]
 
-    def derive(self, name: str, own: OwnRun, like: Run) -> Run:
+    def derive(self, own: OwnRun, like: Run) -> Run:
         """`like`, with the changes of a declaration that has no sweep."""
         with about("recipe"):
             recipe = self._recipe(like, own)
-        run = with_method(replace(like, name=name, recipe=recipe), own, self.code)
+        run = with_method(replace(like, recipe=recipe), own, self.code)
         if own.schedule is None:
             return run
         with about("schedule"):
@@ -86,20 +87,20 @@ class OwnRuns:
         for swept, own in combinations:
             for like in self.named(own.like):
                 inherited = sweeps.not_set_by(own, like.swept) if own.like in self._declared else ()
-                wanted.setdefault((*inherited, *swept), (own, like))
+                wanted.setdefault(tuple(dict(inherited + swept).items()), (own, like))
         with about("sweep"):
             sweeps.check_size(len(wanted))
         methods = {own.method or like.method for own, like in wanted.values()}
-        members = []
-        for swept, (own, like) in wanted.items():
-            with about(", ".join(f"{key} {value}" for key, value in swept)):
-                fitting = suited(own, like, methods, self.code)
-                run = replace(self.derive(sweeps.run_name(name, swept), fitting, like), swept=swept)
-                if swept:
-                    check_unique(run.name, {*self.runs, *self.settings.runs})
-            self.runs[run.name], self.likes[run.name] = run, like
-            members.append(run)
-        return members
+        members: dict[sweeps.Swept, Run] = {}
+        for asked, (own, like) in wanted.items():
+            with about(", ".join(f"{key} {value}" for key, value in asked)):
+                run = self.derive(suited(own, like, methods, self.code), like)
+            swept = tuple((key, value) for key, value in asked if takes(run, key))
+            if swept not in members:
+                run = members[swept] = replace(run, name=sweeps.run_name(name, swept), swept=swept)
+                check_unique(run.name, {*self.runs, *self.settings.runs} - {name})
+                self.runs[run.name], self.likes[run.name] = run, like
+        return list(members.values())
 
     def _recipe(self, like: Run, own: OwnRun) -> Recipe:
         settings, values = self.settings, like.recipe.model_dump()
@@ -118,9 +119,14 @@ def on_schedule(run: Run, schedule: Schedule) -> Run:
     if schedule == run.schedule:
         return run
     if lender := run.features_of:
-        lender = on_schedule(replace(lender, name=f"{run.name}.encoder"), schedule)
+        lender = replace(on_schedule(lender, schedule), name=name_on(lender, schedule))
     held_out = run.scores_held_out and not schedule.domains
     return replace(run, schedule=schedule, features_of=lender, scores_held_out=held_out)
+
+
+def name_on(run: Run, schedule: Schedule) -> str:
+    """For a run that nobody declared. Runs that need the same one share it."""
+    return f"{run.name}-on-{fingerprint(schedule)[:6]}"
 
 
 def check_name(name: str, marks: str, taken: Collection[str]) -> None:

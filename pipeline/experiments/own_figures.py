@@ -7,12 +7,11 @@ from dataclasses import replace
 from pipeline.errors import UserError
 from pipeline.experiments.figures import Figure, panel
 from pipeline.experiments.metrics import metrics_of
-from pipeline.experiments.own import OwnRuns, check_name, on_schedule
+from pipeline.experiments.own import OwnRuns, check_name, name_on, on_schedule
 from pipeline.experiments.runs import Run
 from pipeline.experiments.sweeps import curve_label
 from pipeline.settings.code import strings_in
 from pipeline.settings.declarations import OwnFigure, OwnRun, about
-from pipeline.settings.fingerprint import fingerprint
 
 RULES = frozenset(
     "figures dataset builtin_corpus sketch_views rgb_views sdf_samples backgrounds list_objects "  # noqa: SIM905
@@ -56,14 +55,15 @@ class OwnFigures:
         Where the schedule is all that differs, batch training on the same data stands in.
         """
         references: dict[Run, tuple[str, Run]] = {}
-        for run in self.own.named(name):
+        for run in (runs := self.own.named(name)):
             like = self.own.likes[run.name]
             moved = on_schedule(like, run.schedule)
             if moved != like and _unnamed(moved) == _unnamed(run):
                 twin, label = self._batch(run, like)
             else:
-                twin, label = self._shared(moved, like, "on"), like.name
-            references.setdefault(twin, (label, run))
+                twin, label = self._shared(moved, like), like.name
+            if twin not in runs:
+                references.setdefault(twin, (label, run))
         uses = Counter(label for label, _ in references.values())
         return {
             curve_label(label, run.swept if uses[label] > 1 else ()): twin
@@ -73,19 +73,18 @@ class OwnFigures:
     def _batch(self, run: Run, like: Run) -> tuple[Run, str]:
         if run.schedule.kind == "batch":
             return like, like.name
-        method = None if run.task == "frozen-features" else "fine-tuning"
-        batch = self.own.derive(run.name, OwnRun(like="", method=method, schedule="batch"), run)
-        return self._shared(batch, like, "batch"), "Batch"
+        method = None if run.method == "nearest-mean" else "fine-tuning"
+        batch = self.own.derive(OwnRun(like=run.name, method=method, schedule="batch"), run)
+        return self._shared(batch, like, "-batch"), "Batch"
 
-    def _shared(self, run: Run, like: Run, word: str) -> Run:
+    def _shared(self, run: Run, like: Run, suffix: str = "") -> Run:
         """An equal run that has a name already, or this one named after its schedule."""
         for known in [like, *self.own.runs.values()]:
             if _unnamed(known) == _unnamed(run):
                 return known
-        name = f"{like.name}-{word}-{fingerprint(run.schedule)[:6]}"
-        lender = run.features_of and replace(run.features_of, name=f"{name}.encoder")
+        name = name_on(like, run.schedule) + suffix
         self.own.likes[name] = like
-        return replace(run, name=name, features_of=lender, swept=())
+        return replace(run, name=name, swept=())
 
     def _add(self, name: str, own: OwnFigure, curves: dict[str, Run]) -> None:
         drawing = [f"draw_{figure}" for figure in [*self.figures, *self.settings.figures]]

@@ -55,6 +55,14 @@ def suited(own: OwnRun, like: Run, methods: Collection[str], code: Code) -> OwnR
     return own
 
 
+def takes(run: Run, key: str) -> bool:
+    """Whether a swept key means anything to the run's method."""
+    if key in ("exemplars", "exemplars_per_class"):
+        return _keeps_exemplars(run.method)
+    heading, *rest = key.split(".")
+    return heading != "options" or rest[0] in run.options
+
+
 def _exemplars(like: Run, own: OwnRun, method: str) -> tuple[int, int]:
     if own.exemplars and own.exemplars_per_class:
         raise UserError("give exemplars or exemplars_per_class, not both")

@@ -9,6 +9,7 @@ from itertools import product
 from typing import Any
 
 from pipeline.errors import UserError
+from pipeline.experiments.class_orders import is_order_file
 from pipeline.settings.declarations import OwnRun, about, flattened, with_value
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.settings.section import unknown
@@ -27,10 +28,8 @@ def combinations(own: OwnRun) -> Iterator[tuple[Swept, OwnRun]]:
         lists = {key: _values(key, values) for key, values in flattened(own.sweep)}
         check_size(math.prod(map(len, lists.values())))
         for values in product(*lists.values()):
-            declared, chosen = (
-                own.model_dump(exclude={"sweep"}),
-                dict(zip(lists, values, strict=True)),
-            )
+            declared = own.model_dump(exclude={"sweep"})
+            chosen = dict(zip(lists, values, strict=True))
             for key in sorted(chosen):
                 declared = with_value(declared, key, chosen[key])
             yield tuple((key, _shown(chosen[key])) for key in chosen), OwnRun.checked(**declared)
@@ -44,7 +43,9 @@ def check_size(count: int) -> None:
 def not_set_by(own: OwnRun, swept: Swept) -> Swept:
     """Those of another run's swept values that a run like it keeps."""
     given = own.model_dump(exclude_defaults=True, exclude={"like"})
-    keys = {*given, *dict(flattened(given))}
+    keys = dict(flattened(given)).keys() - {"schedule"}
+    if isinstance(own.schedule, list) or is_order_file(own.schedule):  # others build on `like`'s
+        keys |= {key for key, _ in swept if key.startswith("schedule")}
     if keys & {"exemplars", "exemplars_per_class"}:
         keys |= {"exemplars", "exemplars_per_class"}
     return tuple((key, value) for key, value in swept if key not in keys)

@@ -59,6 +59,31 @@ def test_swept_methods_each_take_what_is_theirs(plan):
     }
 
 
+def test_a_method_runs_once_however_many_values_of_anothers_key_are_swept(plan):
+    made = plan("""
+        runs:
+          m:
+            like: SDFNET
+            schedule: {sizes: [3, 1]}
+            sweep: {method: [fine-tuning, er, ewc], exemplars: [2, 4], options.strength: [1, 5]}
+    """)
+    assert [curve.label for curve in made.study.figures["m"].panels[0].curves] == [
+        "Batch",
+        "m, fine-tuning",
+        *("m, er, exemplars 2", "m, er, exemplars 4", "m, ewc, strength 1", "m, ewc, strength 5"),
+    ]
+
+
+def test_a_schedule_that_builds_on_a_sweep_of_orders_is_swept_too(plan):
+    made = plan("""
+        runs:
+          orders: {like: SDFNET, sweep: {schedule: [[car, chair], [chair, car]]}}
+          blurred: {like: orders, schedule: stream}
+          other: {like: orders, schedule: [table]}
+    """)
+    assert [len(made.study.own.named(name)) for name in ("blurred", "other")] == [2, 1]
+
+
 def test_an_encoder_can_be_swept_and_its_weights_are_fetched(plan):
     made = plan("""
         runs:
