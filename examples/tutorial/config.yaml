@@ -12,6 +12,7 @@ runs:
 figures:
   comparison:
     title: Hard replay against three baselines
+    metrics: [fscore@1, fscore@5]
     curves:
       Fine-tuning: naive
       EWC: ewc

@@ -31,10 +31,10 @@ def test_the_tutorial_goes_from_nothing_to_a_latex_table(tmp_path):
         assert (tmp_path / file).exists()
     table = pd.read_csv(tmp_path / "results/test/figures/comparison-table.csv")
     latex = (tmp_path / "results/test/figures/comparison.tex").read_text()
-    assert list(table["curve"]) == ["Fine-tuning", "EWC", "ER", "Hard replay"]
+    assert list(table["curve"]) == 2 * ["Fine-tuning", "EWC", "ER", "Hard replay"]
     for row in table.itertuples():
         assert re.search(rf"{row.curve}.*&.*{row.final:.3f}", latex)
-    assert table["final"].is_unique  # each method has trained in its own way
+    assert table["final"][4:].is_unique  # each method has trained in its own way
     assert f"{table['final'].iloc[-1]:.3f}" in printed[-1]
     scores = pd.read_csv(tmp_path / "results/test/scores.csv")
     assert sorted(scores["exposure"].unique()) == [0, 1, 2, 3]
