@@ -49,7 +49,7 @@ def _import_gltf(path: Path, appearance: bool) -> np.ndarray:
         bpy.ops.import_scene.gltf(
             filepath=str(copy),
             import_pack_images=False,
-            import_shading="FLAT",
+            import_shading="SMOOTH",  # the quickest; only faces are read
             import_select_created_objects=False,
             disable_bone_shape=True,
         )

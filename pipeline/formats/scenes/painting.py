@@ -64,7 +64,9 @@ class Painter:
         """The material's number and its factors, unless it has to be baked."""
         if material not in self._known:
             product = as_product(material)
-            self._known[material] = product and (self._add(self._plain(material, product)), product)
+            self._known[material] = (
+                (self._add(self._plain(material, product)), product) if product else None
+            )
         return self._known[material]
 
     def _plain(self, material: Any, product: Product) -> Material:
