@@ -46,7 +46,7 @@ def measure(bench: Bench) -> list[Result]:
                 + [abs(found[f"published_{key}"] - published[key]) for key in RADII]
             )
     (one, both, fscores, full), (chamfer, *gap) = np.mean(times, axis=0), np.max(gaps, axis=0)
-    within = target("0.001", max(gap) <= 0.001)
+    within = target("0.001", float(max(gap)) <= 0.001)
     return [
         compared("Meshing and both protocols' F-scores, against the peer's one", one, fscores, 8),
         compared("The same, against the peer's two", both, fscores),

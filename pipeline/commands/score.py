@@ -58,7 +58,7 @@ def score(
 
 def _score_one(prediction: Path, truth: Path, scaling: str, outer: bool, seed: int) -> None:
     from pipeline import surface_scores
-    from pipeline.store.loose import read_surface
+    from pipeline.store.single_files import read_surface
 
     surfaces = []
     for path in (prediction, truth):

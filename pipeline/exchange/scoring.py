@@ -21,8 +21,8 @@ from pipeline.exchange.problem import Problem, exposure_folder, read_header
 from pipeline.experiments.metrics import metric_named
 from pipeline.formats.kinds import MESH_SUFFIXES
 from pipeline.progress import progress
-from pipeline.store.loose import read_surface
 from pipeline.store.scores import Scores, write_scores
+from pipeline.store.single_files import read_surface
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.targets import Plan
 

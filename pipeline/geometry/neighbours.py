@@ -60,7 +60,7 @@ class Cloud:
 
 
 def _count_within(distances: np.ndarray, radii: np.ndarray) -> list[int]:
-    return [np.count_nonzero(distances <= radius) for radius in radii]
+    return [int(np.count_nonzero(distances <= radius)) for radius in radii]
 
 
 def z_order(points: np.ndarray) -> np.ndarray:

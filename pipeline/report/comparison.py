@@ -24,6 +24,7 @@ SHOWN = {
     "forgetting": "Forgetting",
 }
 HEADINGS = ["", *SHOWN.values(), "Does not forget"]
+ALIGNMENT = ("left", *["right"] * len(SHOWN), "left")
 ARROWS = {"higher": r" $\uparrow$", "lower": r" $\downarrow$", None: ""}
 
 
@@ -77,7 +78,7 @@ def write_latex(
 
 def as_text(table: pd.DataFrame, own: Mapping[str, OwnMetric]) -> str:
     def number(value: float, low: float, high: float) -> str:
-        return "" if math.isnan(value) else f"{value: z.3f} [{low:z.3f}, {high:z.3f}]"
+        return "" if math.isnan(value) else f"{value:z.3f} [{low:z.3f}, {high:z.3f}]"
 
     parts = []
     for name, classes, rows in _blocks(table):
@@ -86,7 +87,7 @@ def as_text(table: pd.DataFrame, own: Mapping[str, OwnMetric]) -> str:
             [row["curve"], *(number(*n) for n in _numbers(row)), _with_cause(row)] for row in rows
         ]
         direction = f"; {metric.better} is better" if metric.better else ""
-        grid = tabulate(lines, HEADINGS, disable_numparse=True, preserve_whitespace=True)
+        grid = tabulate(lines, HEADINGS, disable_numparse=True, colalign=ALIGNMENT)
         parts.append(f"{metric.label}, {classes}{direction}\n{grid}")
     return "\n\n".join([*parts, _key(table)])
 
