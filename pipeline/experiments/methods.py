@@ -16,9 +16,9 @@ class ReplayOptions(Section):
 
 
 class DarkReplayOptions(ReplayOptions):
-    alpha: NonNegativeFloat = 0.1
+    alpha: NonNegativeFloat = 0.3
     """Weight of the distance from the exemplars' stored outputs."""
-    beta: NonNegativeFloat = 0.5
+    beta: NonNegativeFloat = 1
     """Weight of the task's loss on exemplars."""
 
 

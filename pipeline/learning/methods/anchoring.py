@@ -60,7 +60,7 @@ class Anchored(FineTuning):
         learner, count = self.learner, self.options["samples"]
         weights, rng = learner.trainable(), generator("importance", learner.seed, learner.number)
         mean = {name: torch.zeros_like(weight) for name, weight in weights.items()}
-        order = rng.permutation(len(items))
+        order = rng.permutation(len(items)).tolist()
         for number in range(count):
             value = loss(learner.network, learner.batch([items[order[number % len(items)]]], rng))
             gradient = torch.autograd.grad(value, [*weights.values()], materialize_grads=True)
