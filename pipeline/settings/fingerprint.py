@@ -14,6 +14,7 @@ VERSIONS = {
     "sdf": 2,
     "backgrounds": 2,
     "images": 2,
+    "weights": 2,
     "train": 2,
     "evaluate": 2,
     "analyse": 2,

@@ -63,7 +63,7 @@ def test_an_edited_result_is_kept_when_it_has_to_make_way(workshop, words):
 
 def test_clean_deletes_what_other_settings_made_and_nothing_of_the_users(workshop):
     def cached():
-        own = ("cache/journals", "cache/controller")
+        own = ("cache/journals", "cache/controller", "cache/studies")
         return {
             name
             for name in workshop.files()

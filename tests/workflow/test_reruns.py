@@ -5,10 +5,12 @@ import shutil
 import pytest
 import torch
 
+from pipeline.errors import UserError
 from pipeline.learning.trainer import Trainer
 from pipeline.store.checkpoints import load_checkpoint
 from pipeline.workflow.engine.sharing import link_shared_shards
 from pipeline.workflow.jobs.rows import Rows
+from pipeline.workflow.jobs.runner import run_job
 from pipeline.workflow.plan.cleaning import unused
 
 
@@ -48,6 +50,16 @@ def test_a_new_or_edited_mesh_redoes_itself_and_the_exposures_from_its_own(
 
     shutil.rmtree(plan.root / "cache/runs")
     torch.testing.assert_close(trained(boxes, plan)[1], weights, rtol=0, atol=0)
+
+
+def test_a_mesh_that_changes_under_a_job_is_not_stored_under_its_old_name(boxes):
+    boxes.add("bars", "train", "new", 0.9)
+    plan = boxes.plan()
+    (shard,) = plan.datasets.files(["sketch"], ["bars"])
+    boxes.add("bars", "train", "new", 0.8)
+    with pytest.raises(UserError, match=r"new\.obj has changed since the workflow started"):
+        run_job(plan, "shard", shard, 1, stage="sketch")
+    assert not (plan.root / shard).exists()
 
 
 def test_checkpoints_without_the_optimiser_are_scored_and_never_trained_on(boxes):

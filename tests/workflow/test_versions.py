@@ -108,7 +108,7 @@ def test_no_stage_writes_other_numbers_under_an_old_name(empty_workshop, monkeyp
     write_inputs(empty_workshop)
     monkeypatch.chdir(empty_workshop.folder)
     found, recorded = outputs(empty_workshop), json.loads(RECORD.read_text())
-    assert {stage for stage, _ in found.values()} == VERSIONS.keys()
+    assert {stage for stage, _ in found.values()} == VERSIONS.keys() - {"weights"}  # a copy
     for name in sorted(found.keys() & recorded.keys()):
         (stage, now), (_, then) = found[name], recorded[name]
         close = {part: pytest.approx(then[part], abs=TOLERANCES.get(stage, 1e-4)) for part in then}

@@ -8,7 +8,7 @@ from pipeline.errors import plain_errors
 from pipeline.experiments.figures import Figure
 from pipeline.workflow.engine.controller import Controller, InputFunction
 from pipeline.workflow.plan.datasets import STAGES
-from pipeline.workflow.plan.reporting import cached_inputs, wanted_figures
+from pipeline.workflow.plan.reporting import cached_inputs, shown_stages, wanted_figures
 
 
 class ShownFiles:
@@ -36,7 +36,8 @@ class ShownFiles:
     def tables(self, wildcards: Any) -> list[str]:
         """What every target brings up to date, as far as that needs no further run or stage."""
         plan, targets = self.plan, self._targets
-        stages = plan.stages_for(targets - {"report"}) if targets != {"report"} else ()
+        stages = shown_stages(plan, self._figures()) if "report" in targets else []
+        stages += plan.stages_for(targets - {"report"}) if targets != {"report"} else []
         others = plan.datasets.files([stage for stage in STAGES if stage not in stages])
         is_built = all(self.study.is_built(file) for file in others)
         is_scored = any(figure.runs for figure in self._figures()) or plan.tabled_run_seeds()
@@ -44,7 +45,10 @@ class ShownFiles:
 
     def table_inputs(self, wildcards: Any) -> list[str]:
         """The figures' stamps, so that the tables are rewritten after each new figure."""
-        return [self.figure_files(figure)[0] for figure in self._figures() if figure.runs]
+        figures = [figure for figure in self._figures() if figure.runs]
+        if not (figures or self.plan.tabled_run_seeds()):  # the tables were named as files
+            figures = list(self.study.figures.values())
+        return [self.figure_files(figure)[0] for figure in figures]
 
     def report_inputs(self, wildcards: Any) -> list[Any]:
         """The figures' own files are not `ancient`, so a redrawn figure renews the report."""

@@ -8,9 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pipeline.corpus.contents import is_unchanged
 from pipeline.corpus.opening import opened
 from pipeline.corpus.sources import MeshFile
-from pipeline.errors import MeshError, TransientError, UserError
+from pipeline.errors import MeshError, TransientError, UserError, changed_meanwhile
 from pipeline.store.atomic import write_text
 from pipeline.store.lease import CONTROLLER
 from pipeline.store.outcomes import read_outcome
@@ -68,6 +69,9 @@ class Rows(AbstractContextManager["Rows"]):
                 HEAD_START.set()
                 return row
         row = self.make(found, built.with_suffix(".h5"))
+        meshes = self.plan.study.settings.meshes
+        if meshes and not is_unchanged(meshes, found, with_looks=self.stage == "rgb"):
+            raise changed_meanwhile(self.plan.mesh_path(found))
         write_text(built if row.place else failed, json.dumps(row, default=str))
         return row
 

@@ -112,8 +112,9 @@ class Datasets:
     @cached_property
     def weights(self) -> dict[str, str]:
         """By the setting's value."""
+        version, stamps = VERSIONS["weights"], self.study.stamps
         return {
-            source: f"cache/weights-{fingerprint(self.study.stamps[source])}.safetensors"
+            source: f"cache/weights-{fingerprint(version, stamps[source])}.safetensors"
             for source in self.study.weights
         }
 
