@@ -5,8 +5,7 @@ import pytest
 FASTER = "pointnet={learning_rate: 0.2}"
 
 
-def test_a_copy_with_new_dates_trains_and_builds_nothing(workshop):
-    assert workshop.jobs("clouds", "table3").keys() <= {"score_tables", "clouds"}
+def test_a_copy_with_new_dates_redoes_nothing(workshop):
     assert "Nothing to be done" in workshop.run("clouds", "table3")
 
 
@@ -18,7 +17,7 @@ def test_results_go_when_a_setting_changes_and_come_back_with_it(workshop):
 
     workshop.run("clouds", "--config", FASTER)
     assert workshop.shown()["scores.csv"] != before["scores.csv"]
-    assert workshop.jobs("table3").keys() <= {"score_tables", "table3"}
+    assert "Nothing to be done" in workshop.run("table3")
     assert workshop.shown() == before
 
 

@@ -43,7 +43,7 @@ def numbers_in(file):
     if file.suffix == ".pt":
         start, end = file.with_name("exposure-0.pt"), load_checkpoint(file)["network"]
         start = load_checkpoint(start)["network"] if start.exists() else dict.fromkeys(end, 0)
-        moved = [float((end[name] - start[name]).float().abs().mean()) for name in end]
+        moved = [float((end[name].float() - 1.0 * start[name]).abs().mean()) for name in end]
         return {"moved": statistics(np.log1p(moved))}
     if file.suffix != ".h5":
         found = re.findall(r"-?\d+\.\d+(?:e-?\d+)?", file.read_text())

@@ -161,7 +161,7 @@ def test_a_moved_and_pruned_cache_is_kept(results, tmp_path, snakemake):
     for checkpoint in (tmp_path / "moved").rglob("*.pt"):
         checkpoint.unlink()
     jobs = planned(snakemake(tmp_path, "-n", results="moved"))
-    assert set(jobs) <= {"score_tables", "write_report", "figures"}
+    assert set(jobs) <= {"write_report", "figures"}
 
 
 def test_a_job_per_exposure_gives_the_same_weights_and_a_setting_can_be_undone(
@@ -180,7 +180,7 @@ def test_a_job_per_exposure_gives_the_same_weights_and_a_setting_can_be_undone(
     assert (copy / "figures/fig4.csv").read_text() != figure
     shutil.rmtree(tmp_path / ".snakemake")
     output = snakemake(tmp_path, "fig4", results="copy", sdfnet="{exposures_per_job: 1}")
-    assert set(planned(output)) == {"draw_fig4", "score_tables", "fig4"}
+    assert "Nothing to be done" in output
     assert (copy / "figures/fig4.csv").read_text() == figure
 
 

@@ -43,12 +43,14 @@ class ShownFiles:
         is_scored = any(figure.runs for figure in self._figures()) or plan.tabled_run_seeds()
         return self.dataset_outputs * is_built + self.table_outputs * bool(is_scored)
 
-    def table_inputs(self, wildcards: Any) -> list[str]:
-        """The figures' stamps, so that the tables are rewritten after each new figure."""
-        figures = [figure for figure in self._figures() if figure.runs]
-        if not (figures or self.plan.tabled_run_seeds()):  # the tables were named as files
-            figures = list(self.study.figures.values())
-        return [self.figure_files(figure)[0] for figure in figures]
+    def table_inputs(self, wildcards: Any) -> list[Any]:
+        """The stamps of the figures that are asked for, so that the tables pull in no other run."""
+        figures, targets = self._figures(), self._targets
+        if targets and not targets & {"figures", "report"}:
+            figures = [figure for figure in figures if figure.name in targets]
+        if not (any(figure.runs for figure in figures) or self.plan.tabled_run_seeds()):
+            figures = list(self.study.figures.values())  # the tables were named as files
+        return self.study.cached(self.plan.figure_stamp(f) for f in figures if f.runs)
 
     def report_inputs(self, wildcards: Any) -> list[Any]:
         """The figures' own files are not `ancient`, so a redrawn figure renews the report."""

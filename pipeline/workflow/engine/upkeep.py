@@ -12,6 +12,7 @@ from pipeline.store.journal import Written, digest_of, record
 from pipeline.store.progress import progress_folder
 from pipeline.workflow.adoption.results import released_results
 from pipeline.workflow.plan import skips
+from pipeline.workflow.plan.stamps import stamp_holds
 from pipeline.workflow.plan.study import FROZEN
 from pipeline.workflow.plan.targets import Plan
 
@@ -24,7 +25,7 @@ def settle(plan: Plan) -> None:
     shown.keep_aside(plan.root, sorted(filter(Path.exists, set(chain(*released.values())))))
     for stamp in released:
         stamp.unlink()
-    shown.settle(plan.root, plan.stamps(), partial(skips.stamp_holds, plan))
+    shown.settle(plan.root, plan.stamps(), partial(stamp_holds, plan))
     if outdated := skips.outdated(plan):
         log.warning("Made without objects that are built now: %d runs and analyses", len(outdated))
         written = Written(plan.root)

@@ -12,6 +12,7 @@ from pipeline.store.atomic import write_text
 from pipeline.workflow.adoption.runs import adopt_run
 from pipeline.workflow.jobs import JOBS
 from pipeline.workflow.plan import skips
+from pipeline.workflow.plan.stamps import stamp_text
 from pipeline.workflow.plan.targets import Plan
 
 MEANWHILE = "Another study has built skipped objects meanwhile; run again to take them in."
@@ -26,8 +27,7 @@ def run_job(plan: Plan, kind: str, output: str, threads: int, **wildcards: Any) 
         for root in sorted({plan.root, shared or plan.root}):  # one may lie inside the other
             journals.enter_context(journal.recording(root, name))
         if is_shown:
-            stages = plan.stages_for([wildcards["figure"]] if wildcards else [])
-            gaps = skips.gaps_in(plan, plan.datasets.files(stages))
+            stamp = stamp_text(plan, output, wildcards.get("figure"))
             if kind != "objects" and skips.outdated(plan):
                 raise UserError(MEANWHILE)
         elif kind == "analyse":
@@ -41,7 +41,7 @@ def run_job(plan: Plan, kind: str, output: str, threads: int, **wildcards: Any) 
                 return
         pkgutil.resolve_name(f"{__package__}.{JOBS[kind]}")(plan, output, threads, **wildcards)
         if is_shown:
-            write_text(plan.root / output, json.dumps(gaps))
+            write_text(plan.root / output, stamp)
         elif kind in ("backgrounds", "images", "weights"):
             plan.study.check_unchanged()  # Snakemake deletes the output of a job that fails
 

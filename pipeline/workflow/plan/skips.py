@@ -55,12 +55,6 @@ def are_still_skipped(plan: Plan, gaps: Gaps) -> bool:
     return all(o and gaps[shard].keys() <= o.skipped.keys() for shard, o in outcomes.items())
 
 
-def stamp_holds(plan: Plan, stamp: Path) -> bool:
-    """Whether the gaps that a stamp lists are as they were. objects.csv shows their reasons too."""
-    gaps = read_gaps(stamp)
-    return gaps_in(plan, gaps) == gaps
-
-
 def outdated(plan: Plan) -> list[str]:
     """The runs' folders and the analyses that were made without an object that is built now."""
     made = [*(run_seed.folder for run_seed in plan.every_run_seed), *plan.analyses]

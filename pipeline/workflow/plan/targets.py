@@ -165,7 +165,7 @@ class Plan:
 
     @cached_property
     def tables_stamp(self) -> str:
-        """Which of the runs the tables hold is left to the times of the figures' stamps."""
+        """Its text says which of the runs the tables hold."""
         scores = [run_seed.all_scores for run_seed in self.run_seeds(self.runs.values())]
         return self.stamp("score_tables", scores)
 
