@@ -46,7 +46,7 @@ def numbers_in(file):
         moved = [float((end[name].float() - 1.0 * start[name]).abs().mean()) for name in end]
         return {"moved": statistics(np.log1p(moved))}
     if file.suffix != ".h5":
-        found = re.findall(r"-?\d+\.\d+(?:e-?\d+)?", file.read_text())
+        found = re.findall(r"-?\d+\.\d+(?:e-?\d+)?(?!\w)", file.read_text())
         return {"numbers": statistics(np.tanh(np.array(found or [0], float)))}
     with h5py.File(file, locking=False) as stored:
         group = stored["exposures/2"] if "exposures" in stored else stored
@@ -75,7 +75,10 @@ def write_inputs(shop):
             Image.fromarray(rng.integers(256, size=(40, 36, 3), dtype=np.uint8)).save(file)
     figures = {name: {"curves": {run: run for run in runs}} for name, runs in RUNS.items()}
     shop.configure(
-        figures=figures, images="images", compute={"precision": "float32", "device": "cpu"}
+        figures=figures,
+        sdfnet={},
+        images="images",
+        compute={"precision": "float32", "device": "cpu"},
     )
 
 
