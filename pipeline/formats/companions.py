@@ -19,7 +19,9 @@ from pipeline.formats.kinds import GLTF_SUFFIXES, SCENE_SUFFIXES, USD_SUFFIXES
 
 _PLY_TEXTURE = re.compile(rb"(?i)comment TextureFile ([^\r\n]+)")
 _LINKED = (".blend", *USD_SUFFIXES)
-_NAME_END = re.compile(rb"(?i)\.(?:png|jpe?g|bmp|gif|tiff?|webp|avif|dds|psd|tga|blend|usd[acz]?)")
+_NAME_END = re.compile(
+    rb"(?i)\.(?:png|jpe?g|bmp|gif|tiff?|webp|avif|ppm|dds|psd|tga|exr|hdr|blend|usd[acz]?)"
+)
 _BEFORE_NAME = re.compile(rb'[\0-\x1f"@]|//')  # Blender's relative paths start with //.
 _LONGEST_NAME = 1024
 _DAMAGE = (MeshError, ValueError, TypeError, LookupError, AttributeError, RecursionError, EOFError)

@@ -119,6 +119,13 @@ def export_all():
     bpy.ops.wm.usd_export(filepath=here("y-up.usd"), convert_orientation=True, **usd)
 
 
+def subdivided():
+    cube().modifiers.new("smooth", "SUBSURF")
+    cube(location=(2, 0, 0))
+    save("subdivided.blend")
+    bpy.ops.wm.usd_export(filepath=here("subdivided.usdc"))
+
+
 def as_rendered():
     """Its render has area 6 + 2 x 6 + 1 + 4 x 6."""
     cube().hide_viewport = True
@@ -251,7 +258,7 @@ if __name__ == "__main__":
     Path("maps").mkdir()
     tiles = np.uint8([[[230, 30, 30], [30, 230, 30]], [[30, 30, 230], [230, 230, 30]]])
     Image.fromarray(tiles.repeat(32, 0).repeat(32, 1)).save("maps/tiles.png")
-    for make in (export_all, as_rendered, scripted, linking, materials):
+    for make in (export_all, subdivided, as_rendered, scripted, linking, materials):
         clear()
         make()
     os._exit(0)  # Blender may crash as it shuts down.

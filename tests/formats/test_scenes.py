@@ -85,6 +85,12 @@ def test_a_listed_texture_is_missed_and_then_found_nearby(folder, tmp_path, name
     assert load_model(tmp_path / name).missing == ()
 
 
+def test_a_usd_mesh_that_asks_for_subdivision_gets_it(folder):
+    usd, blend = (load_mesh(folder / f"subdivided.{kind}") for kind in ("usdc", "blend"))
+    assert len(usd.faces) == 12 * 16 + 12
+    assert usd.area == pytest.approx(blend.area)
+
+
 def test_a_blend_file_is_read_as_it_would_be_rendered(folder):
     mesh = load_mesh(folder / "rendered.blend", normalise=False)
     assert mesh.area == pytest.approx(6 + 12 + 1 + 24)

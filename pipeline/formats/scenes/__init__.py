@@ -4,6 +4,7 @@ Blender may crash, hang or leak, so it only ever runs in a `Worker`'s child. The
 package are imported there alone.
 """
 
+import atexit
 import functools
 import os
 import threading
@@ -32,4 +33,6 @@ def read_scene(path: Path, *, appearance: bool) -> Model:
 def _worker_of(process: int, thread: int) -> worker.Worker:
     """Kept, since Blender takes longer to start than to read most files."""
     require_blender()
-    return worker.Worker(TIME_LIMIT, FILES_PER_CHILD)
+    own = worker.Worker(TIME_LIMIT, FILES_PER_CHILD)
+    atexit.register(own.close)
+    return own

@@ -1,10 +1,9 @@
 """A file as Blender's current scene. Nothing in the file is run."""
 
-import functools
 import logging
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
@@ -14,6 +13,7 @@ from pipeline.formats import limits
 from pipeline.formats.finding import name_parts
 from pipeline.formats.kinds import GLTF_SUFFIXES, USD_SUFFIXES
 from pipeline.formats.scenes.gltf import write_still_copy
+from pipeline.formats.scenes.usd import import_usd
 
 logging.getLogger("glTFImporter").propagate = False  # It reports every mesh.
 
@@ -21,20 +21,17 @@ logging.getLogger("glTFImporter").propagate = False  # It reports every mesh.
 def open_scene(path: Path, appearance: bool) -> np.ndarray:
     """Returns the point (3,) of the file, with y up, that lies at Blender's origin."""
     path.open("rb").close()  # Blender would report a fault of the disk as it reports damage.
-    suffix = path.suffix.lower()
-    kind = "glTF" if suffix in GLTF_SUFFIXES else "USD" if suffix in USD_SUFFIXES else suffix[1:]
+    kind, read = _KINDS[path.suffix.lower()]
     clear_scene()
     try:
-        if kind == "glTF":
-            return _import_gltf(path, appearance)
-        {"USD": _import_usd, "fbx": _import_fbx, "blend": _open_blend}[kind](path, appearance)
+        origin = read(path, appearance)
     except RuntimeError as error:  # An operator gives its errors as text.
         if "MemoryError" in str(error):
             raise MemoryError from error
         if "newer version" in str(error) or "Big Endian" in str(error):
             raise MeshError("saved by a Blender whose files this one cannot read") from error
-        raise limits.damaged(kind.replace("fbx", "FBX").replace("blend", "Blender")) from error
-    return np.zeros(3)
+        raise limits.damaged(kind) from error
+    return np.zeros(3) if origin is None else origin
 
 
 def clear_scene() -> None:
@@ -62,36 +59,6 @@ def _import_fbx(path: Path, appearance: bool) -> None:
     )
 
 
-def _import_usd(path: Path, appearance: bool) -> None:
-    bpy.utils.expose_bundled_modules()
-    from pxr import Ar, Usd, UsdUtils
-
-    def present(layer: Any, asset: str) -> str:
-        """Blender forgets the name of a picture that is not there, so an empty file stands in."""
-        if not asset or "<" in asset or Ar.GetResolver().Resolve(layer.ComputeAbsolutePath(asset)):
-            return asset
-        stand_in = Path(folder, *[part[-60:].replace("..", "_") for part in name_parts(asset)[-3:]])
-        stand_in.parent.mkdir(parents=True, exist_ok=True)
-        stand_in.touch()
-        return str(stand_in)
-
-    stage = Usd.Stage.Open(str(path))  # While it is open, Blender is given its layers.
-    if stage.GetCompositionErrors():  # Blender would leave that part out, without a word.
-        raise MeshError("a layer or prim that it refers to is missing")
-    with tempfile.TemporaryDirectory() as folder:
-        for layer in stage.GetUsedLayers() if appearance else ():
-            UsdUtils.ModifyAssetPaths(layer, functools.partial(present, layer))
-        bpy.ops.wm.usd_import(
-            filepath=str(path),
-            import_materials=appearance,
-            import_volumes=False,
-            create_world_material=False,
-            validate_meshes=True,
-            property_import_mode="NONE",
-        )
-    bpy.context.scene.frame_current = bpy.context.scene.frame_start
-
-
 @bpy.app.handlers.persistent
 def _mute_python_drivers(*_: object) -> None:
     """Blender would refuse to run them, and then use 0. Muted, they leave the saved values."""
@@ -113,3 +80,11 @@ def _open_blend(path: Path, appearance: bool) -> None:
             raise MeshError(
                 f"it links to {name_parts(block.library.filepath)[-1]}, which is missing"
             )
+
+
+_KINDS: dict[str, tuple[str, Callable[[Path, bool], np.ndarray | None]]] = {
+    **dict.fromkeys(GLTF_SUFFIXES, ("glTF", _import_gltf)),
+    **dict.fromkeys(USD_SUFFIXES, ("USD", import_usd)),
+    ".fbx": ("FBX", _import_fbx),
+    ".blend": ("Blender", _open_blend),
+}
