@@ -18,7 +18,7 @@ from pipeline.seeding import generator
 from pipeline.settings.compute import ComputeSettings
 from pipeline.settings.load import load_settings
 from pipeline.store.objects import Item
-from pipeline.store.pictures import Portraits
+from pipeline.store.pictures import Crops
 from pipeline.workflow.jobs.data import MEMORY
 
 BATCH_SIZES = {"SDFNet": 64, "SDFNet from points": 2, "ConvSDFNet": 2, "Image autoencoder": 200}
@@ -45,7 +45,7 @@ def _trainer(bench: Bench, preset: str, model: str, hardware: Hardware) -> tuple
     """A model's trainer, and a batch's worth of items."""
     settings, is_small = load_settings({"preset": preset}), preset != "paper"
     run, store = MODELS[model](PaperRuns(settings)), dataset(bench, preset, MEMORY * is_small)
-    data = store if run.data == "objects" else Portraits(store, 32)
+    data = store if run.data == "objects" else Crops(store, 32)
     count = run.recipe.batch_size if is_small else BATCH_SIZES.get(model, 4)
     task = TASKS[run.task](run, data, [CLASS], settings.scoring)
     return Trainer(task, (), 0, hardware), (data.items(CLASS, "train") * count)[:count]

@@ -16,7 +16,7 @@ from pipeline.learning.hardware import Hardware
 def check_all(data: Generated, model: str, compiles: Any) -> Figures:
     hardware = replace(Hardware.choose(data.settings.compute, threads=2), compiles=False)
     figures: Figures = {}
-    for check in (checks.against_cpu, checks.resumed, checks.on_small_card):
+    for check in (checks.against_cpu, checks.resumed, checks.on_small_card, checks.every_method):
         figures |= attempt(check, data, model, hardware)
     figures |= attempt(speed.compile_ahead, data, model, replace(hardware, compiles=compiles))
     checks.forget_peak()

@@ -12,6 +12,8 @@ import torch
 from torch import Tensor
 
 from benchmarks.gpu.data import Generated, items
+from pipeline.experiments.methods import BUILT_IN_METHODS
+from pipeline.learning.evaluation import score_exposure
 from pipeline.learning.hardware import Hardware, Precision
 from pipeline.learning.resume_points import ResumePoints
 from pipeline.learning.trainer import Trainer
@@ -87,6 +89,27 @@ def resumed(data: Generated, model: str, hardware: Hardware) -> dict[str, float]
             fitted(Path(folder), stop=3)
             runs = {"resumed": fitted(Path(folder)), "repeated": again}
     return {name: float((run - unbroken).norm() / unbroken.norm()) for name, run in runs.items()}
+
+
+def every_method(data: Generated, model: str, hardware: Hardware) -> dict[str, float]:
+    """Each built-in method learns an exposure, and goes on from its checkpoint in a new trainer."""
+    if model not in ("SDFNet", "ResNet-34 classifier"):
+        return {}
+    for method, kind in BUILT_IN_METHODS.items():
+        if kind.classifiers_only and model == "SDFNet":
+            continue
+        first, second = (
+            data.trainer(model, hardware, method, epochs=1, batch_size=48) for _ in range(2)
+        )
+        for trainer in (first, second):
+            trainer.method.options = trainer.method.options | {"samples": 4}
+        first.advance()
+        with tempfile.TemporaryDirectory() as folder:
+            first.save(Path(folder, "1.pt"))
+            second.restore(Path(folder, "1.pt"))
+        second.advance()
+        score_exposure(second, items(second, "test")[:2])
+    return {}
 
 
 def mean_score(values: dict[str, np.ndarray]) -> tuple[str, float]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmarks.models import MODELS
 from pipeline.corpus.views import object_poses
+from pipeline.experiments.methods import BUILT_IN_METHODS
 from pipeline.experiments.runs import PaperRuns
 from pipeline.geometry.camera import CAMERA_DISTANCE, pixel_rays
 from pipeline.geometry.conventions import MESHING_BOX, SURFACE_LEVEL
@@ -42,19 +43,23 @@ class Generated:
         noise = generator("backgrounds").integers(256, size=(8, size, size, 3), dtype=np.uint8)
         write_pictures(self.root / "backgrounds.h5", size, noise)
 
-    def trainer(self, model: str, hardware: Hardware, **changes: object) -> Trainer:
-        """With one exposure of all classes, and random weights in place of ImageNet's."""
+    def trainer(
+        self, model: str, hardware: Hardware, method: str = "", **changes: object
+    ) -> Trainer:
+        """With random weights, and one exposure of all classes; or with a `method`, two of half."""
         run = MODELS[model](PaperRuns(self.settings))
         if run.encoder:
             changes["encoder"] = run.encoder.but(weights=None)
         run = replace(run, recipe=run.recipe.but(**changes))
+        if method:
+            run = replace(run, method=method, exemplars=16 * BUILT_IN_METHODS[method].exemplars)
         shards = {s: {name: [f"{s}-{name}.h5"] for name in CLASSES} for s in run.stages}
         splits = dict.fromkeys(CLASSES, _split_of_ids())
         index = DatasetIndex(shards, splits, "backgrounds.h5", self.settings.views.count)
         objects = ObjectStore(self.root, index, run.stages)
         data = objects if run.data == "objects" else PictureStore(self.root / "images.h5", None)
         task = TASKS[run.task](run, data, CLASSES, self.settings.scoring)
-        return Trainer(task, (CLASSES,), 0, hardware)
+        return Trainer(task, (CLASSES[:4], CLASSES[4:]) if method else (CLASSES,), 0, hardware)
 
     def _write_class(self, name: str) -> list[tuple[str, str, str, np.ndarray]]:
         """Its three shards; and small pictures of it, with their class, split and id."""

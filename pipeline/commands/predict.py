@@ -37,7 +37,7 @@ def predict(
         raise UserError(f"{output} must end in one of {', '.join(SUFFIXES)}")
 
     from pipeline.prediction import shapes
-    from pipeline.store.loose import write_shape
+    from pipeline.store.single_files import write_shape
 
     grid = {"resolution": resolution, "refinements": refinements}
     write_shape(output, shapes.predict(checkpoint, source, id=id, view=view, model=model, **grid))

@@ -11,7 +11,7 @@ from pipeline.cli import app
 from pipeline.corpus.views import scored_view
 from pipeline.prediction.photographs import read_photograph
 from pipeline.store.checkpoints import load_checkpoint, save_checkpoint
-from pipeline.store.loose import read_cloud, write_views
+from pipeline.store.single_files import read_cloud, write_views
 from pipeline.store.scores import read_showcase
 
 SKETCH, RGB, POINTS = (f"sdfnet-vc-{kind}-single" for kind in ("2.5d", "rgb", "points"))
