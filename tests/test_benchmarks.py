@@ -1,5 +1,7 @@
 """The benchmark's peers do the work that they stand for, and its command writes a table."""
 
+import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -45,3 +47,15 @@ def test_the_command_writes_the_rows_asked_for(tmp_path):
     title, _, _, _, row = output.read_text().splitlines()
     assert title.startswith("3 meshes of the built-in corpus")
     assert row.startswith("| 25 sketch views")
+
+
+def test_the_gpu_benchmark_rehearses_without_blender_or_snakemake(tmp_path):
+    for name in ("bpy", "snakemake"):
+        (tmp_path / f"{name}.py").write_text("raise ImportError")
+    root, output = Path(__file__).parents[1], tmp_path / "gpu.md"
+    options = ["--rehearse", "--model", "ConvSDFNet", "--steps", "120", "--output", output]
+    command = [sys.executable, "-m", "benchmarks.gpu", *options]
+    subprocess.run(command, cwd=root, env=os.environ | {"PYTHONPATH": str(tmp_path)}, check=True)
+    figures = json.loads(output.with_suffix(".json").read_text())["ConvSDFNet"]
+    assert figures["resumed"] == figures["error float32"] == 0 < figures["error bfloat16"]
+    assert figures["score"] > figures["untrained"]
