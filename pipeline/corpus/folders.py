@@ -11,6 +11,7 @@ from pipeline.corpus.names import axes_of, is_mesh, looks_like_model, preferred,
 from pipeline.corpus.sources import Listing, MeshFile
 from pipeline.corpus.splits import SPLITS
 from pipeline.corpus.taxonomy import class_name
+from pipeline.formats.kinds import USD_SUFFIXES
 
 
 def list_class_folders(root: Path, start: Path) -> Listing:
@@ -60,7 +61,8 @@ class _Place:
             if folder.name in SPLITS:
                 yield from self._scan(folder, name, folder.name)
                 continue
-            meshes = self._choose([file for file in walk(folder) if looks_like_model(file.name)])
+            models = [file for file in walk(folder) if looks_like_model(file.name)]
+            meshes = self._choose(models, folder.name)
             if len(meshes) == 1:
                 yield self._describe(name, folder.name, meshes[0], split)
             elif meshes or not has_loose_meshes:  # or else it holds the loose meshes' textures
@@ -69,12 +71,14 @@ class _Place:
                 id, member = as_text(folder.name), self._member(folder)
                 yield MeshFile(name, id, "", split=split, problem=problem, member=member)
         for id, files in by_stem.items():
-            meshes = self._choose(files)
+            meshes = self._choose(files, id)
             for mesh in meshes:
                 yield self._describe(name, id if len(meshes) == 1 else mesh.name, mesh, split)
 
-    def _choose(self, models: list[Entry]) -> list[Entry]:
+    def _choose(self, models: list[Entry], id: str) -> list[Entry]:
         meshes = preferred([file for file in models if is_mesh(file.name)])
+        if len(meshes) > 1:  # A USD asset is named after its folder, and its layers lie beside it.
+            meshes = [m for m in meshes if m.name.removeprefix(id) in USD_SUFFIXES] or meshes
         if len(meshes) < len(models):
             reason = f"{as_text(meshes[0].name)} is used in its place" if meshes else ""
             self.pass_over(set(models).difference(meshes), reason)

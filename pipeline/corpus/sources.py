@@ -2,7 +2,6 @@
 
 import itertools
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.corpus import builtin
@@ -64,9 +63,3 @@ def list_builtin(classes: int, per_class: int) -> list[MeshFile]:
             version = f"builtin-{builtin.VERSION}"
             objects.append(MeshFile(NAMES[synset], id, path, version, f"{version}-linear"))
     return objects
-
-
-def list_meshes(root: Path) -> list[MeshFile]:
-    from pipeline.corpus import listing
-
-    return listing.list_meshes(root).objects

@@ -131,9 +131,9 @@ def test_the_authors_sample_replaces_the_test_objects_of_their_other_file(tmp_pa
 
 
 def test_every_file_that_looks_like_a_model_is_used_or_listed(tmp_path):
-    used = ["mug/a.obj", "mug/b/b.glb", "mug/c.gltf"]
+    used = ["mug/a.obj", "mug/b/b.glb", "mug/c.gltf", "mug/h/h.usda"]
     unused = ["top.obj", "mug/a.blend", "mug/b/b.fbx", "mug/d.dae", "mug/e/1.obj", "mug/e/2.obj"]
-    unused += ["mug/f.zip", "mug/g/g.3ds"]
+    unused += ["mug/f.zip", "mug/g/g.3ds", "mug/h/layer.usdc"]
     write(tmp_path, dict.fromkeys([*used, *unused, "mug/a.mtl", "mug/c.bin"], ""))
     corpus = scan(write(tmp_path, {"cup.zip": zipped({"a.obj": "", "b.max": ""})}))
     assert sorted(o.path for o in corpus.objects if o.path) == ["cup.zip/a.obj", *used]
