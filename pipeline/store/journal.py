@@ -63,9 +63,12 @@ def read_journals(journals: Iterable[Path]) -> dict[str, set[str]]:
     entries = defaultdict(set)
     for journal in journals:
         for line in journal.read_bytes().splitlines() if journal.is_file() else ():
-            with suppress(ValueError, TypeError):  # cut short by a kill or a full disk
+            with suppress(
+                ValueError, TypeError, AttributeError
+            ):  # cut short by a kill or a full disk
                 name, digest = json.loads(line)
-                entries[name].add(digest)
+                if not name.startswith("/") and ".." not in name.split("/"):
+                    entries[name].add(digest)
     return dict(entries)
 
 

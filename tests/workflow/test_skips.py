@@ -53,3 +53,11 @@ def test_a_verdict_is_final_and_objects_csv_has_it_with_notes_and_unused_files(w
     assert rows["bars/train/model.max"]["status"] == "unused"
     output = workshop.run("dataset")
     assert "Nothing to be done" in output and "1 of 6 objects are skipped" in output
+
+
+def test_a_study_follows_when_another_builds_an_object_of_their_dataset(workshop):
+    workshop.box("tiles/test/late", 0.4, 0.9)
+    workshop.run("clouds", slow=["late"])
+    workshop.run("table3", "--config", "results=second", "shared_dataset=results")
+    assert "retry_sdf" not in workshop.jobs("clouds", slow=["late"])
+    assert counts(workshop) == {("0", 2)}

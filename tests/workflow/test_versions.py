@@ -74,6 +74,7 @@ def write_inputs(shop):
             file = shop.write(f"images/{split}/{name}/{number}.bmp", "")
             Image.fromarray(rng.integers(256, size=(40, 36, 3), dtype=np.uint8)).save(file)
     figures = {name: {"curves": {run: run for run in runs}} for name, runs in RUNS.items()}
+    figures["shapes"]["metrics"] = ["fscore@20"]
     shop.configure(
         figures=figures,
         sdfnet={},

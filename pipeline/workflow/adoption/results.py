@@ -1,4 +1,4 @@
-"""The tables, figures and report of an earlier release, which kept no journal of them."""
+"""The tables, figures and report of an earlier release, and any that lack a journal."""
 
 from pathlib import Path
 
@@ -14,8 +14,9 @@ FILES = {
 def released_results(root: Path) -> dict[Path, list[Path]]:
     """By their stamps. The score tables had none, and go with each figure's."""
     found = {}
-    for stamp in sorted((root / STAMPS).glob("[!.]*.????????????")):
-        if not (root / journal_of(stamp.name)).exists():
+    for stamp in sorted((root / STAMPS).glob("[!.]*." + "[0-9a-f]" * 12)):
+        is_stamp = stamp.is_file() and stamp.read_bytes()[:7] in (b"", b'{"gaps"')
+        if is_stamp and not (root / journal_of(stamp.name)).exists():
             is_drawn = (root / "figures" / f"{stamp.stem}.png").exists()
             suffixes = (".csv", ".pdf", ".png") if is_drawn else (".csv", ".tex")
             names = FILES.get(stamp.stem) or [f"figures/{stamp.stem}{s}" for s in suffixes]

@@ -7,7 +7,7 @@ Snakefile, such as a dry run, `--dag` or `--lint`, writes nothing.
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
@@ -33,10 +33,8 @@ def take_over(workflow: Any, plan: Plan, spelled: Callable[[str], str]) -> None:
     def session(executor_plugin: Any, **arguments: Any) -> None:
         run = partial(execute, executor_plugin, **arguments)
         asked, kind = workflow.dag_settings, executor_plugin.common_settings
-        # A machine without Blender can still run whatever needs no renders.
-        shards = plan.datasets.files(STAGES if find_spec("bpy") else plan.stages_for(asked.targets))
         with plain_errors():
-            retries = {spelled(plan.retry_mark(shard)) for shard in skips.gaps_in(plan, shards)}
+            retries = {spelled(plan.retry_mark(s)) for s in _unfinished(plan, asked.targets)}
             if released_results(plan.root):
                 log.warning("An earlier release worked here. Jobs take over what is still right.")
             if kind.dryrun_exec or kind.touch_exec:
@@ -47,6 +45,13 @@ def take_over(workflow: Any, plan: Plan, spelled: Callable[[str], str]) -> None:
             log.warning("\n".join(skips.summary(plan)))
 
     workflow.execute = session
+
+
+def _unfinished(plan: Plan, targets: Collection[str]) -> list[str]:
+    """The shards to try again. Neither a lack of Blender nor a read-only dataset stops a run."""
+    shards = plan.datasets.files(STAGES if find_spec("bpy") else plan.stages_for(targets))
+    gaps = skips.gaps_in(plan, shards)
+    return [shard for shard in gaps if os.access(plan.shard_home(shard).parents[1], os.W_OK)]
 
 
 def _run_for_real(workflow: Any, plan: Plan, retries: set[str], run: Callable[[], Any]) -> None:

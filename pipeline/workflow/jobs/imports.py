@@ -67,10 +67,10 @@ class _Watcher:
         return {reference for file in files for reference in self.references.get(file, ())}
 
     def _note(self, reference: str, path: Path) -> None:
-        file = str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+        file = os.path.relpath(path)
         note, digest = note_of(self.root, reference, file), read_source(path).digest
         if not note.exists():
-            write_text(note, json.dumps([file, digest]))
+            write_text(note, json.dumps([file, digest, str(path)]))
         changed = self.code[reference].get(f"<{file}>")
         if digest != (changed.digest if changed else json.loads(note.read_bytes())[1]):
             raise changed_meanwhile(file)

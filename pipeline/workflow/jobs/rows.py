@@ -63,7 +63,7 @@ class Rows(AbstractContextManager["Rows"]):
         stamp = self.plan.datasets.object_stamp(self.stage, found)
         built = self.folder / f"{stamp}.json"
         # A job that has queued again does not repeat its failures, or it might never get past them.
-        failed = self.folder / f"{stamp}-{os.environ.get(CONTROLLER, os.getpid())}-{attempt}.json"
+        failed = self.folder / f"{stamp}-{os.getenv(CONTROLLER, os.getpid())}-{attempt}.failed"
         for row in (self.earlier.get(stamp), _saved(built), _saved(failed)):
             if row and _is_whole(row):
                 HEAD_START.set()
@@ -91,6 +91,10 @@ class Rows(AbstractContextManager["Rows"]):
             return Row(twin, note=note)
         write_shard(file, [found.id], [arrays], {})
         return Row((file, 0), note=note)
+
+    def forget_failures(self) -> None:
+        for file in self.folder.glob("*.failed"):
+            file.unlink()
 
     def _call(self, path: Path, name: object, axes: str, target: str, *options: object) -> Any:
         return self.worker.call(target, path, name, axes, *options)

@@ -22,7 +22,7 @@ def run_job(plan: Plan, kind: str, output: str, threads: int, **wildcards: Any) 
     """`output` is the job's first, as the plan names it."""
     is_shown = kind in ("objects", "scores", "figure", "report")
     name = shown.journal_of(output) if is_shown else f"{journal.FOLDER}/{fingerprint(output)}"
-    shared = plan.study.settings.shared_dataset
+    shared = plan.study.settings.shared_dataset if kind in ("shard", "retry") else None
     with ExitStack() as journals:
         for root in sorted({plan.root, shared or plan.root}):  # one may lie inside the other
             journals.enter_context(journal.recording(root, name))

@@ -48,6 +48,7 @@ def _build(plan: Plan, stage: str, shard: str, folder: Path, threads: int) -> No
         notes={id: row.note for id, row in rows.items() if row.note},
         released=f"cache/{released.parent.name}/{released.name}" if released else "",
     )
+    source.forget_failures()  # so that Snakemake's own retry of this job is a real one
     _check(plan, shard, outcome, read_outcome(home))
     if not home.exists():  # At no time may an outcome show fewer gaps than its shard.
         write_outcome(home, outcome)
@@ -82,6 +83,4 @@ def _check(plan: Plan, shard: str, outcome: Outcome, before: Outcome | None) -> 
         )
     for id in outcome.unfinished:
         if before and id not in before.skipped:
-            raise UserError(
-                f"{name} {id} failed, though it was built before: {skipped[id]}"
-            )
+            raise UserError(f"{name} {id} failed, though it was built before: {skipped[id]}")

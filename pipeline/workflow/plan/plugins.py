@@ -28,7 +28,7 @@ def find_code(settings: Settings) -> dict[str, Sources]:
 
 
 def note_of(results: Path, reference: str, file: str) -> Path:
-    """It holds the file's path, and its digest when a job first loaded it."""
+    """It holds the file's relative path, its digest when first loaded, and its whole path."""
     return results / LATE_IMPORTS / fingerprint(reference) / f"{fingerprint(file)}.json"
 
 
@@ -48,8 +48,9 @@ def _references(settings: Settings) -> Iterator[tuple[str, str]]:
 def _changed(settings: Settings, reference: str) -> Iterator[tuple[str, Source]]:
     """Under their paths in brackets, which no import can ask for."""
     for note in note_of(settings.results, reference, "").parent.glob("[!.]*.json"):
-        file, digest = json.loads(note.read_bytes())
-        path = Path(file).absolute()
+        file, digest, whole = json.loads(note.read_bytes())
+        # It may have moved along with the working folder, or stayed where it was.
+        path = Path(file).absolute() if Path(file).is_file() else Path(whole)
         source = read_source(path) if path.is_file() else Source(str(path), "", "")
         if source.digest != digest:
             yield f"<{file}>", source

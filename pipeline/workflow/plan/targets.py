@@ -41,8 +41,8 @@ class Plan:
     def shard_home(self, shard: str) -> Path:
         """Where a shard's bytes lie."""
         own = self.root / shard
-        if own.is_symlink() and own.exists():
-            return own.readlink()
+        if own.exists():
+            return own.readlink() if own.is_symlink() else own
         return (self.study.settings.shared_dataset or self.root) / shard
 
     def retry_mark(self, shard: str) -> str:
