@@ -110,3 +110,12 @@ def test_clean_spares_an_input_even_if_the_workflow_wrote_it(empty_workshop, lin
     shop.run("table3", *config)
     shop.cshapes("clean", "--delete", *config)
     assert sorted(corpus.rglob("*.obj")) == meshes
+
+
+def test_lost_scores_leave_the_tables_until_their_figure_is_asked_for(workshop):
+    before = workshop.shown()
+    next(workshop.results.glob("cache/runs/*/scores-*/2.h5")).unlink()
+    assert "Nothing to be done" in workshop.run("table3")
+    assert "scores.csv" not in workshop.shown()
+    assert workshop.jobs("clouds").keys() >= {"evaluate", "score_tables"}
+    assert workshop.shown() == before

@@ -164,6 +164,11 @@ class Walk:
         shutil.rmtree(self.shop.folder / "fresh", ignore_errors=True)
         self.run(*made, "--config", "results=fresh")
         fresh = self.shop.shown("fresh")
+        assert {FIGURES[target] for target in targets if target in FIGURES} <= scored
+        for name in fresh.keys() & {"scores.csv", "summary.csv"}:  # a run's scores may be lost
+            lines = fresh[name].splitlines(keepends=True)
+            kept = (line for line in lines if line.split(b",")[0].decode() in {"run", *scored})
+            fresh[name] = b"".join(kept)
         assert [name for name in shown if shown[name] != fresh.get(name)] == []
         assert all(file.exists() for file in self.theirs)
 

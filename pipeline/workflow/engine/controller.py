@@ -11,7 +11,7 @@ from typing import Any
 from snakemake.io import ancient
 
 from pipeline.blender import require_blender
-from pipeline.errors import plain_errors
+from pipeline.errors import UserError, plain_errors
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.store.lease import check_controller
 from pipeline.workflow.engine.config import whole_config
@@ -97,7 +97,10 @@ class Controller:
         return self._range_inputs(run_seed, run_seed.scores(int(wildcards.last)))
 
     def _run_seed(self, wildcards: Any) -> RunSeed:
-        return self.plan.run_seed(self.plan.runs[wildcards.run], int(wildcards.seed))
+        run_seed = self.plan.run_seed(self.plan.runs[wildcards.run], int(wildcards.seed))
+        if not run_seed.name.endswith(wildcards.shaping):
+            raise UserError(f"This file of {wildcards.run} does not belong to the current settings")
+        return run_seed
 
     def _range_inputs(self, run_seed: RunSeed, output: str) -> list[Any]:
         if self.workflow.remote_exec:  # The controller has waited for them.

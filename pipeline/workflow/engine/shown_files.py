@@ -40,17 +40,16 @@ class ShownFiles:
         stages += plan.stages_for(targets - {"report"}) if targets != {"report"} else []
         others = plan.datasets.files([stage for stage in STAGES if stage not in stages])
         is_built = all(self.study.is_built(file) for file in others)
-        is_scored = any(figure.runs for figure in self._figures()) or plan.tabled_run_seeds()
+        is_scored = self._asked() or plan.tabled_run_seeds()
         return self.dataset_outputs * is_built + self.table_outputs * bool(is_scored)
 
     def table_inputs(self, wildcards: Any) -> list[Any]:
-        """The stamps of the figures that are asked for, so that the tables pull in no other run."""
-        figures, targets = self._figures(), self._targets
-        if targets and not targets & {"figures", "report"}:
-            figures = [figure for figure in figures if figure.name in targets]
-        if not (any(figure.runs for figure in figures) or self.plan.tabled_run_seeds()):
-            figures = list(self.study.figures.values())  # the tables were named as files
-        return self.study.cached(self.plan.figure_stamp(f) for f in figures if f.runs)
+        """The scores of the figures that are asked for. Any others that exist are tabled too."""
+        figures = self._asked()
+        if not (figures or self.plan.tabled_run_seeds()):  # the tables were named as files
+            figures = list(self.study.figures.values())
+        run_seeds = self.plan.run_seeds(dict.fromkeys(run for f in figures for run in f.runs))
+        return self.study.cached(file for run_seed in run_seeds for file in run_seed.all_scores)
 
     def report_inputs(self, wildcards: Any) -> list[Any]:
         """The figures' own files are not `ancient`, so a redrawn figure renews the report."""
@@ -69,6 +68,11 @@ class ShownFiles:
 
     def _figures(self) -> list[Figure]:
         return wanted_figures(self.plan, self._targets)
+
+    def _asked(self) -> list[Figure]:
+        """Those with runs that the targets need, for their own sake or the report's."""
+        every = not self._targets or self._targets & {"figures", "report"}
+        return [f for f in self._figures() if f.runs and (every or f.name in self._targets)]
 
     def _paths(self, *files: str) -> list[str]:
         return [self.study.path(file) for file in files]

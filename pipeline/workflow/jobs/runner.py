@@ -2,6 +2,7 @@
 
 import json
 import pkgutil
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
@@ -20,6 +21,10 @@ MEANWHILE = "Another study has built skipped objects meanwhile; run again to tak
 
 def run_job(plan: Plan, kind: str, output: str, threads: int, **wildcards: Any) -> None:
     """`output` is the job's first, as the plan names it."""
+
+    def work() -> None:
+        pkgutil.resolve_name(f"{__package__}.{JOBS[kind]}")(plan, output, threads, **wildcards)
+
     is_shown = kind in ("objects", "scores", "figure", "report")
     name = shown.journal_of(output) if is_shown else f"{journal.FOLDER}/{fingerprint(output)}"
     shared = plan.study.settings.shared_dataset if kind in ("shard", "retry") else None
@@ -27,23 +32,27 @@ def run_job(plan: Plan, kind: str, output: str, threads: int, **wildcards: Any) 
         for root in sorted({plan.root, shared or plan.root}):  # one may lie inside the other
             journals.enter_context(journal.recording(root, name))
         if is_shown:
-            stamp = stamp_text(plan, output, wildcards.get("figure"))
-            if kind != "objects" and skips.outdated(plan):
-                raise UserError(MEANWHILE)
-        elif kind == "analyse":
-            _note_gaps(plan, output, skips.shards_behind_analysis(plan, output))
+            _show(plan, output, wildcards.get("figure"), work)
         elif kind in ("train", "evaluate"):
             run_seed = plan.run_seed(plan.runs[wildcards["run"]], wildcards["seed"])
-            if not output.startswith(f"{run_seed.folder}/"):
-                raise UserError(f"{output} does not belong to the current settings")
             _note_gaps(plan, run_seed.folder, skips.shards_behind(run_seed))
-            if kind == "train" and adopt_run(plan, run_seed, wildcards["last"]):
-                return
-        pkgutil.resolve_name(f"{__package__}.{JOBS[kind]}")(plan, output, threads, **wildcards)
-        if is_shown:
-            write_text(plan.root / output, stamp)
-        elif kind in ("backgrounds", "images", "weights"):
+            if not (kind == "train" and adopt_run(plan, run_seed, wildcards["last"])):
+                work()
+        elif kind == "analyse":
+            _note_gaps(plan, output, skips.shards_behind_analysis(plan, output))
+            work()
+        else:
+            work()
+        if kind in ("backgrounds", "images", "weights"):
             plan.study.check_unchanged()  # Snakemake deletes the output of a job that fails
+
+
+def _show(plan: Plan, stamp: str, figure: str | None, work: Callable[[], None]) -> None:
+    text = stamp_text(plan, stamp, figure)
+    if skips.outdated(plan):
+        raise UserError(MEANWHILE)
+    work()
+    write_text(plan.root / stamp, text)
 
 
 def _note_gaps(plan: Plan, made: str, shards: list[str]) -> None:

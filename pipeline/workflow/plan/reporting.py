@@ -8,10 +8,10 @@ from pipeline.workflow.plan.targets import Plan
 
 
 def wanted_figures(plan: Plan, targets: Iterable[str]) -> list[Figure]:
-    """Those that are asked for or up to date. A report or table of none asks for all."""
+    """Those that are asked for or up to date; all, if none is."""
     every, asked = list(plan.study.figures.values()), set(targets) or {"figures"}
     wanted = [f for f in every if {f.name, "figures"} & asked or _is_drawn(plan, f)]
-    return wanted if wanted or asked == {"dataset"} else every
+    return wanted or every
 
 
 def ready_figures(plan: Plan) -> list[Figure]:
