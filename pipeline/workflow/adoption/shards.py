@@ -74,20 +74,17 @@ def check_rgb(
 def check_sdf(
     path: Path, name: stages.Name, up: str, places: list[Place], sdf: SdfSettings
 ) -> tuple[Place, str] | None:
-    """Outside, and clear of any gap that the flood closed, the SDF is the distance to the faces."""
-    import igl
-
+    """Measure the distances at the old points. New samples may be another random draw."""
     from pipeline.formats.mesh import load_mesh
+    from pipeline.geometry.sdf import signed_distance
 
-    if sdf.shortfall != SdfSettings().shortfall:  # the same distances, at other points
+    if sdf.shortfall != "outside":  # the same distances, but in other shares
         return None
     mesh = load_mesh(path, up=up)
 
     def fits(old: stages.Arrays) -> bool:
-        outside = old["sdf"] > 0.02
-        points = old["points"][outside].astype("f8")
-        squared = igl.point_mesh_squared_distance(points, mesh.vertices, mesh.faces)[0]
-        return bool(outside.any()) and _alike(old["sdf"][outside], squared**0.5)
+        today = signed_distance(mesh, old["points"], backend=sdf.backend, resolution=sdf.resolution)
+        return _alike(old["sdf"], today)
 
     place = _first(places, fits)
     return place and (place, "")
