@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -22,7 +23,7 @@ from pipeline.experiments.metrics import metric_named
 from pipeline.formats.kinds import MESH_SUFFIXES
 from pipeline.progress import progress
 from pipeline.store.scores import Scores, write_scores
-from pipeline.store.single_files import read_surface
+from pipeline.store.single_files import read_cloud, read_surface
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.targets import Plan
 
@@ -42,7 +43,8 @@ def score_folder(plan: Plan, folder: Path) -> pd.DataFrame:
     with TemporaryDirectory() as scratch:
         for seed, files in found:
             path = Path(scratch, f"{seed.seed}.h5")
-            results = (_score(problem, seed, number, paths) for number, paths in files.items())
+            results = [_score(problem, seed, number, paths) for number, paths in files.items()]
+            _drop_what_clouds_lack(results)
             write_scores(path, problem.items, results, "")
             seeds.append(SeedScores(run, seed.seed, seed.scenario, [path]))
         write_tables(folder, seeds, settings.metrics)
@@ -103,8 +105,22 @@ def _score(problem: Problem, seed: RunSeed, number: int, paths: list[Path]) -> S
     return Scores(number, values, blind=columns(blind_pairs(seed.scenario, number, items)))
 
 
+def _drop_what_clouds_lack(results: list[Scores]) -> None:
+    """Or the empty predictions among point clouds would be all that these metrics average."""
+    for name in ("normal_consistency", "volume_iou"):
+        if np.isnan(results[-1].values.get(name, np.nan)).any():
+            for scores in results:
+                scores.values.pop(name, None)
+
+
 def _read(path: Path) -> Any:
+    """A mesh, or (N, 3) points."""
+    if not path.stat().st_size:
+        return Trimesh()
     try:
-        return read_surface(path) if path.stat().st_size else Trimesh()
+        return read_surface(path)
     except MeshError as error:
+        if path.suffix.lower() == ".ply":
+            with suppress(UserError):
+                return points if len(points := read_cloud(path)) else Trimesh()
         raise UserError(f"{path}: {error}; an empty file stands for no surface") from None

@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
+import trimesh
 from typer.testing import CliRunner
 
 from pipeline import UserError, load_scores, predict
@@ -33,7 +33,7 @@ def within(prediction, truth):
 
 
 def faces(prediction, truth):
-    return len(prediction.mesh.faces)
+    return len(prediction.mesh.faces if prediction.mesh else ())
 """
 OWN = {
     "metrics": {
@@ -170,7 +170,7 @@ def test_compare_names_what_is_wrong(trained, words, message):
 def predicted(boxes, folder, run):
     """As another codebase would, knowing only what the export says."""
     cshapes("export", folder, "--run", run)
-    plan, meshing = boxes.plan(), yaml.safe_load((folder / "export.json").read_text())["meshing"]
+    plan, meshing = boxes.plan(), json.loads((folder / "export.json").read_text())["meshing"]
     for row in csv.DictReader((folder / "predictions.csv").read_text().splitlines()):
         checkpoint = plan.root / plan.run_seed(plan.runs[run], 0).checkpoint(int(row["exposure"]))
         (path := folder / row["prediction"]).parent.mkdir(parents=True, exist_ok=True)
@@ -211,6 +211,22 @@ def test_a_folder_is_scored_whole_or_not_at_all(trained, tmp_path):
     final = by_metric(trained.folder / "results", RUN).loc[2, "fscore@10"].mean()
     assert row["final"] == pytest.approx(final, abs=1e-3)
     assert row[["bwt", "fwt", "average", "forgetting"]].isna().all()
+
+
+def test_point_clouds_and_empty_shapes_are_scored_and_a_damaged_file_is_named(trained, tmp_path):
+    cshapes("export", tmp_path, "--run", POINTS)
+    rows = pd.read_csv(tmp_path / "predictions.csv").query("exposure == 2")
+    first, second = (tmp_path / path for path in rows["prediction"])
+    first.parent.mkdir(parents=True)
+    trimesh.PointCloud(np.load(tmp_path / rows["input"].iloc[0])["cloud"]).export(first)
+    trimesh.Trimesh().export(second)
+    cshapes("score", tmp_path)
+    scores = by_metric(tmp_path, tmp_path.name)
+    assert (list(scores["empty"]), list(scores["fscore@20"] > 0.9)) == ([0, 1], [True, False])
+    assert "volume_iou" not in scores
+    second.write_text("not a mesh")
+    with pytest.raises(UserError, match=second.name):
+        cshapes("score", tmp_path)
 
 
 @pytest.mark.parametrize(
