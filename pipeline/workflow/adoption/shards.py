@@ -27,6 +27,7 @@ class ReleasedShards:
         self.stage, pattern = stage, f"{home.name.rpartition('-')[0]}-*.h5"
         folders = (home.parents[1] / name for name in stage_folders(settings, stage))
         shards = [shard for folder in folders for shard in folder.glob(pattern)]
+        self._is_builtin = not settings.meshes
         self._stamps: dict[Path, dict[str, str]] = {}
         self._places: dict[str, dict[str, Place]] = defaultdict(dict)
         for shard in sorted(shards, key=lambda shard: -shard.stat().st_mtime):
@@ -45,7 +46,8 @@ class ReleasedShards:
         places = list(self._places[id].values())
         if not places or self.stage == "sketch":  # which cost too little to be worth it
             return None
-        return call(f"{__name__}:check_{self.stage}", places, *options)
+        checked = (places, self._is_builtin) if self.stage == "rgb" else (places,)
+        return call(f"{__name__}:check_{self.stage}", *checked, *options)
 
     def twin_of(self, id: str, arrays: stages.Arrays) -> Place | None:
         """An old row that holds what has just been built, so that old runs on it are right."""
@@ -61,9 +63,19 @@ class ReleasedShards:
 
 
 def check_rgb(
-    path: Path, name: stages.Name, up: str, places: list[Place], views: ViewSettings, *cycles: Any
+    path: Path,
+    name: stages.Name,
+    up: str,
+    places: list[Place],
+    is_builtin: bool,
+    views: ViewSettings,
+    *cycles: Any,
 ) -> tuple[Place, str] | None:
-    """Render the first few views again."""
+    """Render the first few views again. They cannot vouch for materials, which were misread."""
+    from pipeline.formats.companions import files_read
+
+    if not is_builtin and (path.suffix.lower() == ".glb" or files_read(path).appearance):
+        return None
     first = views.but(count=min(views.count, CHECKED_RENDERS))
     today = stages.rgb_views(path, name, up, first, *cycles)
     note = today.pop("note", "")
@@ -106,5 +118,5 @@ def _alike(old: np.ndarray, new: np.ndarray) -> bool:
     """To within rounding, and the noise of another Cycles, in all but a few pixels of edges."""
     gaps, shown = np.abs(old.astype("f4") - new), max(np.count_nonzero(new), 1)
     if new.dtype == np.uint8:
-        return gaps.sum() / shown < 0.5 and (gaps > 12).sum() / shown < 5e-3
+        return gaps.sum() / shown < 0.5 and (gaps > 12).sum() <= 6 + 2e-3 * shown
     return (gaps > (2e-3 if new.dtype == np.float16 else 1e-4)).sum() / shown < 1e-3
