@@ -102,6 +102,3 @@ class Crops(Renders):
         side = max(right - left, bottom - top)
         left, top = (left + right - side) // 2, (top + bottom - side) // 2
         return np.asarray(lit.crop((left, top, left + side, top + side)).resize((size, size)))
-
-
-Portraits = Crops

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from pipeline.learning.domains import DomainStore
 from pipeline.store.objects import ObjectStore
-from pipeline.store.pictures import PictureStore, Portraits, Renders
+from pipeline.store.pictures import Crops, PictureStore, Renders
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.targets import Plan
 
@@ -35,5 +35,5 @@ def _open(plan: Plan, run_seed: RunSeed, photographs: str, memory: int) -> Store
         index = replace(index, backgrounds=datasets.backgrounds_of(photographs))
     objects = ObjectStore(plan.root, index, run_seed.stages, memory)
     if data == "images":
-        return Portraits(objects, datasets.picture_size)
+        return Crops(objects, datasets.picture_size)
     return Renders(objects) if data == "renders" else objects
