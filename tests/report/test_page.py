@@ -29,12 +29,13 @@ def ids(split):
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory, snakemake):
-    """Each class has one shape in all its splits: a cube, or a ball."""
+    """Each class is a cube or a ball, stretched just enough for no object to be a duplicate."""
     folder = tmp_path_factory.mktemp("own")
     for name, shape in ((CLASS, trimesh.creation.box()), ("balls", trimesh.creation.icosphere(3))):
         (folder / "meshes" / name).mkdir(parents=True)
-        for id in [*itertools.islice(ids("train"), 2), next(ids("test"))]:
-            shape.export(folder / "meshes" / name / f"{id}.obj")
+        chosen = [*itertools.islice(ids("train"), 2), next(ids("test"))]
+        for id, stretch in zip(chosen, (0.996, 1.004, 1), strict=True):
+            shape.copy().apply_scale((1, 1, stretch)).export(folder / "meshes" / name / f"{id}.obj")
     (folder / "meshes/balls/<flat>.obj").write_text("v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3\n")
     config = {
         "meshes": "meshes",
