@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from pipeline.learning.tasks.shapes import ViewField as ViewField
     from pipeline.learning.trainer import Trainer as Trainer
     from pipeline.prediction.networks import load_network as load_network
+    from pipeline.prediction.shapes import EmptyPrediction as EmptyPrediction
     from pipeline.prediction.shapes import predict as predict
     from pipeline.seeding import generator as generator
     from pipeline.stages import render_views as render_views
@@ -39,6 +40,7 @@ _HOMES = {
     "Classification": "learning.tasks.images",
     "CloudField": "learning.tasks.shapes",
     "ConditionalDecoder": "learning.networks.decoders",
+    "EmptyPrediction": "prediction.shapes",
     "Exposure": "learning.exposure",
     "FieldNetwork": "learning.networks.decoders",
     "FineTuning": "learning.methods.base",

@@ -22,6 +22,7 @@ class ShapeDataset(Dataset[dict[str, Any]]):
     An item has `class`, `id` and `view`; `rgba` (S, S, 4), `depth` (S, S), `normals` (S, S, 3) and
     `silhouette` (S, S); `pose` (3, 3); and `points` (N, 3) with their `sdf` (N,). The points are in
     the viewer's frame, or with `frame="oc"` in the normalised one. Set `epoch` to draw others.
+    N is 2048 unless given, or all that an object has if that is fewer.
     """
 
     def __init__(
@@ -30,7 +31,7 @@ class ShapeDataset(Dataset[dict[str, Any]]):
         split: str = "train",
         *,
         classes: Sequence[str] | None = None,
-        points: int = 2048,
+        points: int | None = None,
         frame: str = "vc",
     ) -> None:
         index = DatasetIndex.load(Path(results))
@@ -41,7 +42,9 @@ class ShapeDataset(Dataset[dict[str, Any]]):
                 raise UserError(f"'{value}' is not one of {', '.join(valid)}")
         self.store = ObjectStore(Path(results).absolute(), index, tuple(index.shards))
         self.objects = [item for name in self.classes for item in self.store.items(name, split)]
-        self.points, self.frame, self.epoch = points, frame, 0
+        if points is None and self.objects:
+            points = min(2048, len(self.store.read("sdf", self.objects[0], "sdf")))
+        self.points, self.frame, self.epoch = points or 0, frame, 0
 
     def __len__(self) -> int:
         return len(self.objects) * self.store.index.views

@@ -103,6 +103,20 @@ class Trainer:
         self.optimisation.backward(value, self.network)
         return value.detach()
 
+    def gradient(self, loss: Loss, batch: Batch) -> dict[str, Tensor]:
+        """The gradient of `loss` by name. It changes no `grad`, and no statistic of batch norm."""
+        weights = self.trainable()
+        before = {name: weight.grad for name, weight in weights.items()}
+        statistics = [(buffer, buffer.clone()) for buffer in self.network.buffers()]
+        with torch.enable_grad():
+            self.backward(loss, batch)
+        found = {n: torch.zeros_like(w) if w.grad is None else w.grad for n, w in weights.items()}
+        for name, weight in weights.items():
+            weight.grad = before[name]
+        for buffer, value in statistics:
+            buffer.copy_(value)
+        return found
+
     def update(self) -> None:
         """Let the optimiser take a step along the parameters' `grad`."""
         self.optimisation.step()
@@ -204,5 +218,5 @@ class Trainer:
         self.best, self.steps = state["best"], state["steps"]
         self.optimisation.restore(state)
         self.method.memory.restore(state)
-        saved = carried.on_device(state["carried"], self.hardware.device)
+        saved = carried.restored(state["carried"], self.hardware.device)
         self.method.carried = carried.revive(self.method.carried, saved, set(in_place))

@@ -19,6 +19,10 @@ from pipeline.settings.scoring import ScoringSettings
 NO_QUERIES = {"points": np.empty((0, 3), "f4"), "sdf": np.empty(0, "f4")}
 
 
+class EmptyPrediction(UserError):
+    """The network finds no surface, which is a result and not a mistake in the call."""
+
+
 def predict(
     checkpoint: Path | str | nn.Module,
     source: Any,
@@ -50,7 +54,7 @@ def predict(
     if isinstance(shape, np.ndarray):
         return PointCloud(seen.centre + seen.size * shape)
     if not len(shape.faces):
-        raise UserError(
+        raise EmptyPrediction(
             f"The prediction is empty: after exposure {ORIGINS[network].exposure}, {run.name} "
             f"finds no surface in {source if isinstance(source, str | Path) else 'this input'}"
         )

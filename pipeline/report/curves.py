@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,10 @@ def learning_curves(figure: Figure, results: Results, stem: Path) -> None:
         grid = sheet.subplots(1, count, squeeze=False, sharey=alike)
         for axes, panel in zip(grid[0], figure.panels, strict=True):
             rows += draw_panel(axes, panel, results)
-            legend(axes, panel, beside=count == 1)
         for axes, panel in zip(grid[0], figure.panels, strict=True):
-            fit_range(axes, metric_named(panel.metric, results.settings.metrics))
+            metric = metric_named(panel.metric, results.settings.metrics)
+            fit_range(axes, metric)
+            legend(axes, panel, metric, beside=count == 1)
     write_numbers(stem, COLUMNS, rows)
 
 
@@ -61,7 +63,21 @@ def draw_panel(axes: Axes, panel: Panel, results: Results) -> list[Row]:
     metric, runs = scores[0][0].metric, [curve.run for curve in panel.curves]
     direction = ", lower is better" if metric.better == "lower" else ""
     label_axes(axes, panel.title, f"{metric.label}{direction}\n{averaged(panel.over, runs)}")
+    orders = {matrix.exposures for seeds in scores for matrix in seeds}
+    if all(run.schedule.domains for run in runs) and len(orders) == 1:
+        name_domains(axes, orders.pop())
     return rows
+
+
+def name_domains(axes: Axes, exposures: Sequence[Sequence[str]]) -> None:
+    """Under each exposure that is drawn, if they are few enough to read."""
+    names = ["untrained", *(", ".join(domains) for domains in exposures)]
+    drawn = [n for n in range(len(names)) if axes.dataLim.x0 <= n <= axes.dataLim.x1]
+    if len(drawn) <= 6:
+        lines = [
+            "\n".join([str(n), *wrap(names[n], 12, max_lines=2, placeholder="…")]) for n in drawn
+        ]
+        axes.set_xticks(drawn, lines, fontsize=7)
 
 
 def averaged(over: str, runs: Sequence[Run]) -> str:
@@ -98,11 +114,15 @@ def fit_range(axes: Axes, metric: Metric) -> None:
         axes.set_ylim(metric.low, min(metric.high, metric.low + height))
 
 
-def legend(axes: Axes, panel: Panel, *, beside: bool) -> None:
+def legend(axes: Axes, panel: Panel, metric: Metric, *, beside: bool) -> None:
     labels = [str(line.get_label()) for line in axes.lines]  # given, or "_name" would be dropped
     has_bwt = labels != [curve.label for curve in panel.curves]
-    place = ("center left", (1.02, 0.5)) if beside else ("upper center", (0.5, -0.2))
-    title = "Backward transfer in brackets" if has_bwt else None
+    domains = any(curve.run.schedule.domains for curve in panel.curves)  # are named on the axis
+    place = (
+        ("center left", (1.02, 0.5)) if beside else ("upper center", (0.5, -0.2 - 0.1 * domains))
+    )
+    sign = "\n(negative is a gain)" if metric.better == "lower" else ""
+    title = f"Backward transfer in brackets{sign}" if has_bwt else None
     axes.legend(
         axes.lines, labels, loc=place[0], bbox_to_anchor=place[1], title=title, title_fontsize=7.5
     )  # type: ignore[call-overload]

@@ -1,6 +1,7 @@
 """Tables for LaTeX's booktabs package, in which a user's text stays text."""
 
 import math
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -23,10 +24,11 @@ class Markup(str):
 def write_table(path: Path, caption: str, alignment: str, blocks: Sequence[Rows]) -> None:
     """A rule parts each block of rows from the next. The first holds the headings."""
     body = "\n\\midrule\n".join("\n".join(map(_row, rows)) for rows in blocks)
+    label = re.sub(r"[^A-Za-z0-9]+", "-", path.stem)
     lines = [
         r"\begin{table}",
         r"\centering\small",
-        rf"\caption{{{latex(caption)}}}\smallskip",
+        rf"\caption{{{latex(caption)}}}\label{{tab:{label}}}\smallskip",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         body,

@@ -1,6 +1,7 @@
 """What a method of a user's may do to the trainer."""
 
 import copy
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -87,6 +88,34 @@ TREES = st.recursive(
 def test_reviving_gives_the_saved_values_whatever_was_there(current, saved):
     everywhere = {route for route, _ in carried.parts(saved)}
     assert carried.revive(current, copy.deepcopy(saved), everywhere) == saved
+
+
+def test_items_come_back_from_a_checkpoint_as_items(trainer_of, tmp_path):
+    first, second = trainer_of(SDFNET), trainer_of(SDFNET)
+    kept = items(first)
+    first.method.carried = {"each": [kept], "counts": Counter(kept), "pair": (kept[0], ("a", "b"))}
+    first.save(tmp_path / "0.pt")
+    second.restore(tmp_path / "0.pt")
+    found = second.method.carried
+    assert found == first.method.carried
+    assert found["each"][0][1].id == list(found["counts"])[1].id == kept[1].id
+
+
+def test_taking_a_gradient_changes_no_training(trainer_of):
+    plain, probing = trainer_of(SDFNET, epochs=3), trainer_of(SDFNET, epochs=3)
+
+    def observe(batch, loss):
+        value = probing.backward(loss, batch)
+        same = probing.gradient(loss, batch)
+        probing.gradient(loss, probing.batch(batch["items"][:2], generator()))
+        torch.testing.assert_close(same, {n: p.grad for n, p in probing.trainable().items()})
+        probing.update()
+        return value
+
+    probing.method.observe = observe
+    plain.advance()
+    probing.advance()
+    torch.testing.assert_close(probing.weights(), plain.weights(), atol=0, rtol=0)
 
 
 def test_what_a_checkpoint_could_not_give_back_is_refused_by_name(trainer_of, tmp_path):
