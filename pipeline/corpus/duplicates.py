@@ -1,6 +1,7 @@
 """Keeping the copies of one shape in one split, so that none is both trained and tested on."""
 
 import logging
+import operator
 import threading
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from pipeline.corpus.signatures import stored_geometry
 from pipeline.corpus.sources import MeshFile
 from pipeline.corpus.splits import UNUSED, most_guarded
 from pipeline.errors import MeshError, TransientError
-from pipeline.formats.kinds import GLTF_SUFFIXES
+from pipeline.formats.kinds import GLTF_SUFFIXES, SCENE_SUFFIXES
 from pipeline.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -21,7 +22,8 @@ TOLERANCE = 1e-5
 MOST_IMPORTS = 500
 """Of glTF files. Importing all of Objaverse would take hours, so more are compared as stored."""
 _TIME_LIMIT = 300.0
-_CALLS_PER_CHILD = 256
+_CALLS_PER_CHILD = {"plain": 10_000, "scene": 256}
+"""Blender leaks. The other readers do not, and a new child costs as much as a hundred meshes."""
 _SHOWN = 5
 
 
@@ -87,10 +89,13 @@ def _shapes(root: Path, objects: dict[str, MeshFile]) -> dict[str, str]:
 
 def _moments(root: Path, objects: dict[str, MeshFile]) -> dict[str, list[float] | None]:
     """Measured in child processes, since a mesh may hang or crash its reader."""
-    workers: dict[int, Worker] = defaultdict(lambda: Worker(_TIME_LIMIT, _CALLS_PER_CHILD))
+    workers: dict[tuple[int, str], Worker] = {}
 
     def measure(geometry: str) -> Reading:
-        found, worker = objects[geometry], workers[threading.get_ident()]
+        found = objects[geometry]
+        kind = "scene" if found.path.lower().endswith(SCENE_SUFFIXES) else "plain"
+        idle = Worker(_TIME_LIMIT, _CALLS_PER_CHILD[kind])
+        worker = workers.setdefault((threading.get_ident(), kind), idle)
         try:
             with opened(root / found.path, found) as (path, axes):
                 return Reading(
@@ -117,7 +122,7 @@ def _first_alike(moments: dict[str, list[float]]) -> Iterator[tuple[str, str]]:
         while recent and total - recent[0][0] > TOLERANCE * len(own):
             recent.popleft()
         for _, other in recent:
-            if all(abs(a - b) <= TOLERANCE for a, b in zip(own, moments[other], strict=True)):
+            if max(map(abs, map(operator.sub, own, moments[other]))) <= TOLERANCE:
                 yield key, other
                 break
         else:

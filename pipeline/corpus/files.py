@@ -1,7 +1,7 @@
 """Looking at input folders by names alone."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from pathlib import Path
 
@@ -10,15 +10,16 @@ from pipeline.corpus.archives import Member
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp", ".tif", ".tiff", ".gif")
 Entry = os.DirEntry[str] | Member
 """A file or folder, on disk or in a zip."""
+_NAME = attrgetter("name")
 
 
 def entries(folder: str | Path | Entry) -> list[Entry]:
     """What a folder holds, by name, less hidden files and the litter of archivers."""
-    found: list[Entry] = [
-        *(folder.children.values() if isinstance(folder, Member) else os.scandir(folder))
-    ]
+    found: Iterable[Entry]
+    found = folder.children.values() if isinstance(folder, Member) else os.scandir(folder)
     kept = [entry for entry in found if not entry.name.startswith((".", "__MACOSX"))]
-    return sorted(kept, key=attrgetter("name"))
+    kept.sort(key=_NAME)
+    return kept
 
 
 def walk(folder: str | Path | Entry) -> Iterator[Entry]:

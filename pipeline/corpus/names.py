@@ -12,9 +12,8 @@ from pipeline.geometry.conventions import SHAPENET_V1
 _UNREAD_SUFFIXES = (
     ".3dm", ".3ds", ".3mf", ".abc", ".c4d", ".dae", ".drc", ".dxf", ".iges", ".igs", ".lwo", ".ma",
     ".max", ".mb", ".skp", ".step", ".stp", ".vrm", ".vtk", ".wrl", ".x3d",
-    *(f"{suffix}.gz" for suffix in MESH_SUFFIXES),
 )  # fmt: skip
-_MODEL_SUFFIXES = (*MESH_SUFFIXES, *_UNREAD_SUFFIXES)
+_MODEL_SUFFIXES = {*MESH_SUFFIXES, *_UNREAD_SUFFIXES}
 _PREFERENCE = (
     ("model_normalized.obj",),
     ("model.obj",),
@@ -38,7 +37,7 @@ def is_mesh(name: str) -> bool:
 
 
 def looks_like_model(name: str) -> bool:
-    return name.lower().endswith(_MODEL_SUFFIXES)
+    return _suffix(name.removesuffix(".gz")) in _MODEL_SUFFIXES
 
 
 def why_unused(name: str, otherwise: str) -> str:
