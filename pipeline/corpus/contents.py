@@ -53,6 +53,8 @@ def _stamped(found: MeshFile, shape: str, looks: str) -> MeshFile:
 
 def _distinct(objects: list[MeshFile]) -> list[MeshFile]:
     """A zip that was downloaded twice gives its objects once. Other namesakes are refused."""
+    if len({found[:2] for found in objects}) == len(objects):
+        return objects
     objects = list({(*found[:2], found.geometry): found for found in objects}.values())
     for (name, id), count in Counter(found[:2] for found in objects).items():
         if count > 1:

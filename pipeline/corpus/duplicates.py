@@ -7,13 +7,14 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from pathlib import Path
 
-from pipeline.corpus.memory import Reading, remembered
+from pipeline.corpus.memory import Memory, Reading, remembered
 from pipeline.corpus.opening import opened, reading
 from pipeline.corpus.signatures import stored_geometry
 from pipeline.corpus.sources import MeshFile
 from pipeline.corpus.splits import UNUSED, most_guarded
 from pipeline.errors import MeshError, TransientError
 from pipeline.formats.kinds import GLTF_SUFFIXES, SCENE_SUFFIXES
+from pipeline.settings.fingerprint import fingerprint
 from pipeline.worker import Worker
 
 log = logging.getLogger(__name__)
@@ -32,11 +33,12 @@ def separate_copies(root: Path, objects: list[MeshFile]) -> list[MeshFile]:
     used = [n for n, found in enumerate(objects) if found.split != UNUSED and not found.problem]
     if len({objects[n].split for n in used}) < 2:
         return objects
-    shapes = _shapes(root, {objects[n].geometry: objects[n] for n in used})
+    alike = _remembered_shapes(root, {objects[n].geometry: objects[n] for n in used})
     groups = defaultdict(list)
     for n in used:
-        if shape := shapes.get(objects[n].geometry):
+        if shape := alike.get(objects[n].geometry, objects[n].geometry):
             groups["the same geometry", shape].append(n)
+    groups = defaultdict(list, {key: group for key, group in groups.items() if len(group) > 1})
     if all(len({objects[n].split for n in group}) == 1 for group in groups.values()):
         return objects
     for n in used:  # One model under two synsets may differ a little, and still moves as one.
@@ -66,8 +68,21 @@ def _report(moved: list[MeshFile]) -> None:
     )
 
 
+def _remembered_shapes(root: Path, objects: dict[str, MeshFile]) -> dict[str, str]:
+    """The `geometry` that stands for each one that is a copy; an empty one for unusable meshes."""
+    memory, key = Memory(root, "Copies"), fingerprint(sorted(objects))
+    if (alike := memory.recall(key)) is None:
+        shapes, first = _shapes(root, objects), {"": ""}
+        named = {own: first.setdefault(shape, own) for own, shape in sorted(shapes.items())}
+        alike = {own: other for own, other in named.items() if own != other}
+        if len(shapes) == len(objects):
+            memory.keep(key, Reading(alike), start=0)
+            memory.save()
+    return alike
+
+
 def _shapes(root: Path, objects: dict[str, MeshFile]) -> dict[str, str]:
-    """For each `geometry`, a key that its copies share. An unusable mesh has none."""
+    """For each `geometry` that could be read this time, a key that its copies share."""
 
     def hash_as_stored(geometry: str) -> Reading:
         found = objects[geometry]
@@ -83,8 +98,8 @@ def _shapes(root: Path, objects: dict[str, MeshFile]) -> dict[str, str]:
     if len(gltf) > MOST_IMPORTS:
         stored = remembered(root, "Comparing glTF files", gltf, hash_as_stored)
     moments = _moments(root, {key: found for key, found in objects.items() if key not in stored})
-    unmeasured = {key: key for key, own in moments.items() if own is None}
-    return stored | unmeasured | dict(_first_alike({k: own for k, own in moments.items() if own}))
+    unusable = {key: "" for key, own in moments.items() if own == []}
+    return stored | unusable | dict(_first_alike({k: own for k, own in moments.items() if own}))
 
 
 def _moments(root: Path, objects: dict[str, MeshFile]) -> dict[str, list[float] | None]:

@@ -23,7 +23,8 @@ def list_class_folders(root: Path, start: Path) -> Listing:
             listing.objects += place.list_class(entry)
         else:
             place.pass_over([entry], "it lies in no class folder")
-    listing.objects = _without_copies(listing.objects)
+    if any(found.member for found in listing.objects):
+        listing.objects = _without_copies(listing.objects)
     return listing
 
 

@@ -44,7 +44,7 @@ def remembered(
     root: Path, topic: str, keys: Sequence[str], read: Callable[[str], Reading]
 ) -> dict[str, Any]:
     """The value of each key: from memory, or else read in threads under a progress bar."""
-    memory = _Memory(root, topic)
+    memory = Memory(root, topic)
     values = {key: memory.recall(key) for key in keys}
     if not (unknown := [key for key, value in values.items() if value is None]):
         return values
@@ -66,7 +66,7 @@ def remembered(
     return values
 
 
-class _Memory:
+class Memory:
     """One file, which gives for each key its value, its sources' status and their paths."""
 
     def __init__(self, root: Path, topic: str) -> None:

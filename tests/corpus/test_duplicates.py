@@ -8,6 +8,7 @@ import trimesh
 
 from pipeline.corpus import duplicates
 from pipeline.corpus.signatures import surface_moments
+from pipeline.errors import TransientError
 from tests.corpus.trees import box, scan, write, zipped
 
 HASH = "1a40eaf5919b1b3f3eaa2b95b99dae6"
@@ -35,7 +36,7 @@ def test_the_moments_of_a_cube(tmp_path):
     assert moments == pytest.approx(expected, abs=1e-6)
 
 
-def test_copies_leave_training_and_other_shapes_stay(tmp_path, caplog):
+def test_copies_leave_training_and_other_shapes_stay(tmp_path, caplog, monkeypatch):
     text = rock().export(file_type="obj")
     dented = rock()
     dented.vertices[0] *= 0.99
@@ -64,6 +65,8 @@ def test_copies_leave_training_and_other_shapes_stay(tmp_path, caplog):
     assert len(notes) == len(copies) + 1
     assert notes["zipped"] == "moved from val: the same geometry as rock/first"
     assert "rock/bytes is in test, moved from train" in caplog.text
+    monkeypatch.delattr(duplicates, "_shapes")
+    assert scan(tmp_path).objects == corpus.objects
 
 
 def test_a_published_split_is_mended_and_twins_move_together(tmp_path):
@@ -72,6 +75,20 @@ def test_a_published_split_is_mended_and_twins_move_together(tmp_path):
     write(tmp_path / "meshes", files)
     corpus = scan(tmp_path / "meshes", split=write(tmp_path, {"s.csv": table}) / "s.csv")
     assert [found.split for found in sorted(corpus.objects)] == ["test", "test", "unused", "test"]
+
+
+def test_a_mesh_that_timed_out_is_compared_again(tmp_path, monkeypatch):
+    def time_out(*_):
+        raise TransientError("took too long")
+
+    write(
+        tmp_path / "a", {"train/bytes.obj": box(1), "train/crlf.obj": box(1).replace("\n", "\r\n")}
+    )
+    write(tmp_path / "a", {"test/first.obj": box(1)})
+    with monkeypatch.context() as patch:
+        patch.setattr(duplicates.Worker, "call", time_out)
+        assert splits(scan(tmp_path)) == {"first": "test", "bytes": "test", "crlf": "train"}
+    assert set(splits(scan(tmp_path)).values()) == {"test"}
 
 
 def test_a_series_of_slightly_different_shapes_is_not_chained_into_one():
