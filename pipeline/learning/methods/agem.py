@@ -17,25 +17,19 @@ class AveragedGEM(FineTuning):
     def observe(self, batch: Batch, loss: Loss) -> Tensor:
         if not (remembered := self.memory_batch(self.options["replay"] * len(batch["items"]))):
             return super().observe(batch, loss)
-        self.learner.backward(loss, remembered)
-        reference = self.gradient()
+        reference = self.learner.gradient(loss, remembered)
         value = self.learner.backward(loss, batch)
-        if reference and (gradient := self.gradient()):  # float16 may have overflowed
-            self.project(gradient, reference)
-            self.learner.update()
+        weights = self.learner.trainable()
+        pairs = [(p.grad, reference[name]) for name, p in weights.items() if p.grad is not None]
+        if pairs:  # or float16 has overflowed
+            project(pairs)
+        self.learner.update()
         return value
 
-    def gradient(self) -> dict[str, Tensor]:
-        return {name: p.grad for name, p in self.learner.trainable().items() if p.grad is not None}
 
-    def project(self, gradient: dict[str, Tensor], reference: dict[str, Tensor]) -> None:
-        """Take from `gradient` the part that points against `reference`."""
-        weights = self.learner.trainable()
-        for name in reference.keys() - gradient.keys():  # only the exemplars reach these weights
-            weights[name].grad = gradient[name] = torch.zeros_like(weights[name])
-        g, r = (
-            torch.cat([of[name].flatten() for name in reference]) for of in (gradient, reference)
-        )
-        against = g.dot(r).clamp(max=0) / r.dot(r).clamp(min=torch.finfo(r.dtype).tiny)
-        for name, part in reference.items():
-            gradient[name].addcmul_(part, against, value=-1)
+def project(pairs: list[tuple[Tensor, Tensor]]) -> None:
+    """Take from a gradient what points against the reference. Each weight has a part of both."""
+    g, r = (torch.cat([part.flatten() for part in parts]) for parts in zip(*pairs, strict=True))
+    against = g.dot(r).clamp(max=0) / r.dot(r).clamp(min=torch.finfo(r.dtype).tiny)
+    for gradient, reference in pairs:
+        gradient.addcmul_(reference, against, value=-1)
