@@ -56,14 +56,21 @@ class Strengths(NamedTuple):
     """
 
     classes: float
-    masks: float
-    """Occupancy and silhouettes."""
-    values: float
+    shapes: float
+    """Signed distances and points."""
+    occupancy: float
+    pictures: float
+    """Depth, normals and pixels."""
+    silhouettes: float
 
     def of(self, run: Run) -> float:
         if isinstance(run.recipe, ClassifierRecipe):
             return self.classes
-        return self.masks if {"occupancy", "silhouette"} & {*run.outputs} else self.values
+        if "occupancy" in run.outputs:
+            return self.occupancy
+        if "silhouette" in run.outputs:
+            return self.silhouettes
+        return self.shapes if {"sdf", "points"} & {*run.outputs} else self.pictures
 
 
 @dataclass(frozen=True)
@@ -83,10 +90,16 @@ BUILT_IN_METHODS = {
     "er": BuiltIn(exemplars=True, options=ReplayOptions),
     "der++": BuiltIn(exemplars=True, options=DarkReplayOptions),
     "agem": BuiltIn(exemplars=True, options=ReplayOptions),
-    "ewc": BuiltIn(exemplars=False, options=ElasticOptions, strengths=Strengths(30, 1e4, 1e4)),
-    "si": BuiltIn(exemplars=False, options=SynapticOptions, strengths=Strengths(30, 100, 100)),
-    "mas": BuiltIn(exemplars=False, options=MemoryAwareOptions, strengths=Strengths(0.2, 0.2, 30)),
-    "lwf": BuiltIn(exemplars=False, options=DistillingOptions, strengths=Strengths(10, 1, 1)),
+    "ewc": BuiltIn(
+        exemplars=False, options=ElasticOptions, strengths=Strengths(30, 1e4, 1e4, 300, 300)
+    ),
+    "si": BuiltIn(
+        exemplars=False, options=SynapticOptions, strengths=Strengths(30, 100, 100, 10, 10)
+    ),
+    "mas": BuiltIn(
+        exemplars=False, options=MemoryAwareOptions, strengths=Strengths(0.2, 30, 0.2, 3, 0.01)
+    ),
+    "lwf": BuiltIn(exemplars=False, options=DistillingOptions, strengths=Strengths(10, 1, 1, 1, 1)),
     "yass": BuiltIn(exemplars=True, classifiers_only=True),
     "icarl": BuiltIn(exemplars=True, classifiers_only=True),
     "e2eil": BuiltIn(exemplars=True, classifiers_only=True),

@@ -187,7 +187,6 @@ def test_outputs_cost_a_compiled_network_no_second_pass_and_no_second_graph(star
 
 
 def test_the_default_strength_follows_what_is_predicted(start):
-    runs = CLASSIFIER, "occnet-vc-rgb-single", "uresnet-silhouette-single", SDFNET, MAPS
-    classes, masks, values = BUILT_IN_METHODS["mas"].strengths
+    runs = CLASSIFIER, SDFNET, "occnet-vc-rgb-single", MAPS, "uresnet-silhouette-single"
     found = [start(run, "mas").method.options["strength"] for run in runs]
-    assert found == [classes, masks, masks, values, values]
+    assert found == list(BUILT_IN_METHODS["mas"].strengths)
