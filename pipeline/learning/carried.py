@@ -38,8 +38,8 @@ def storable(value: Any, route: Route = ()) -> Any:
     if type(value) in COLLECTIONS:
         return type(value)(storable(inner, (*route, index)) for index, inner in enumerate(value))
     raise UserError(
-        f"carried{''.join(f'[{key!r}]' for key in route)} is a {type(value).__name__}; a checkpoint "
-        "keeps only tensors, items, numbers, text, lists, tuples, sets and dictionaries"
+        f"carried{''.join(f'[{key!r}]' for key in route)} is a {type(value).__name__}; "
+        "a checkpoint keeps only tensors, items, numbers, text, lists, tuples, sets and dicts"
     )
 
 
