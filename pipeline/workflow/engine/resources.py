@@ -1,5 +1,6 @@
 """What each kind of job asks a scheduler for. `--set-resources` overrides any of it."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, Literal
 
@@ -22,13 +23,21 @@ def requests(settings: Settings, kind: Kind, uses_gpus: Callable[[], bool]) -> d
     minutes = max(MINUTES[settings.preset], round(2 * longest_step / 60))
     memory = PYTHON_MB + _working_mb(settings, kind)
 
-    # Snakemake inspects each function anew for each job, so whatever can be a number is one.
     return {
-        "mem_mb": lambda wildcards, attempt: memory * attempt,
-        "runtime": minutes if kind in RESUMABLE else lambda wildcards, attempt: minutes * attempt,
-        "gpu": (lambda wildcards: int(uses_gpus())) if kind in ON_GPU else 0,
+        "mem_mb": _by_attempt(lambda attempt: memory * attempt),
+        "runtime": minutes if kind in RESUMABLE else _by_attempt(lambda attempt: minutes * attempt),
+        "gpu": _by_attempt(lambda attempt: int(uses_gpus())) if kind in ON_GPU else 0,
         "tasks_per_gpu": 0,  # or the SLURM plugin adds --ntasks-per-gpu, which some sites refuse
     }
+
+
+def _by_attempt(amount: Callable[[int], int]) -> Callable[[Any, int], int]:
+    def resource(wildcards: Any, attempt: int) -> int:
+        return amount(attempt)
+
+    # Snakemake asks for it twice for each job, which would take a twentieth of a dry run.
+    vars(resource)["__signature__"] = inspect.signature(resource)
+    return resource
 
 
 def _working_mb(settings: Settings, kind: Kind) -> int:
