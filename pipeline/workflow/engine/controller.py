@@ -1,5 +1,6 @@
 """The plan in Snakemake's terms: full paths, input functions and the command of a job."""
 
+import atexit
 import gc
 import logging
 import os
@@ -34,6 +35,7 @@ class Controller:
 
     def __init__(self, workflow: Any) -> None:
         gc.set_threshold(100_000)  # A DAG is millions of objects, and next to no garbage.
+        atexit.register(gc.freeze)  # Python would spend seconds on freeing them as it exits.
         with plain_errors():
             if workflow.remote_exec and FROZEN in os.environ:
                 study = Study.thaw(Path(os.environ[FROZEN]))
