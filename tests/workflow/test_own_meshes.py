@@ -51,13 +51,14 @@ def test_broken_models_and_small_classes_cost_nothing_else(tmp_path, meshes, sna
     output = snakemake(tmp_path, "dataset", "fig4", "table3")
 
     header, *objects = table(results / "objects.csv")
-    assert header == ["class", "id", "split", "status", "reason"]
+    assert header == ["class", "id", "split", "status", "reason", "note"]
     skipped = {row[1]: row[4] for row in objects if row[3] == "skipped"}
     assert skipped.keys() == {"flat", "parts"}
     assert "area" in skipped["flat"]
     assert "2 mesh files" in skipped["parts"]
     assert [row[3] for row in objects if row[0] == "lonely"] == ["ok"]
-    assert len(objects) == 12
+    assert len(objects) == 14  # with a row for each of the two parts
+    assert "slabs.zip/slabs/parts/seat.obj" in (results / "objects.csv").read_text("utf-8")
 
     assert "left out of runs: lonely" in output
     scored = {row[3] for row in table(results / "scores.csv")[1:]}
