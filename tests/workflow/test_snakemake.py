@@ -107,7 +107,7 @@ def test_under_conda_a_job_sees_this_package_and_no_other(run, tmp_path):
 
 
 def test_the_dry_run_gives_jobs_their_order_and_a_profiles_resources(tmp_path, monkeypatch):
-    """Needs the API's workflow with its globals, local rules and DAG, and the command line's parse_args."""
+    """Needs the API's workflow with its globals, local rules and DAG, and cli.parse_args."""
     monkeypatch.chdir(tmp_path)
     site = "{resources: {gpu: 2}, default-resources: {slurm_account: lab}, "
     (tmp_path / "site.yaml").write_text(site + "set-resources: {train: {slurm_partition: big}}}")

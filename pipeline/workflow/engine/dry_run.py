@@ -123,7 +123,7 @@ def _pending(dag: Any) -> list[Job]:
         command = re.search(r"\bjob (\w+)", job.rule.shellcmd or "")
         output = "cache/" + job.output[0].rpartition("/cache/")[2] if job.output else ""
         after = tuple(places[other] for other in dag.dependencies[job] if other in places)
-        is_local = job.rule.name in dag.workflow._localrules  # `job.is_local` is true of any dry run
+        is_local = job.rule.name in dag.workflow._localrules  # `is_local` is true in any dry run
         is_sample = command and job is first[job.rule.name] and not is_local
         request = dict(job.resources.items()) if is_sample else None
         kind = command[1] if command else ""
