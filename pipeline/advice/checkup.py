@@ -45,7 +45,7 @@ class Checkup:
         settings = load_settings(self.base)
         for key, check in PATHS.items():
             inputs += [(key, finding) for finding in guarded(partial(self._path, key, check))]
-        inputs += [("weights", found) for found in guarded(partial(data.check_weights, settings))]
+        inputs += [("weights", found) for found in guarded(partial(data.check_weights, self.base))]
         yield from inputs
         if any(finding.status == "FAIL" for _, finding in inputs):
             yield "study", Finding("note", "It is planned once the above is mended.")

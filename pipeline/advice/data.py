@@ -2,8 +2,9 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from pipeline.advice.findings import Finding
 from pipeline.advice.free_disk import nearest_existing
@@ -12,9 +13,12 @@ from pipeline.corpus.files import pictures
 from pipeline.corpus.images import find_image_sets
 from pipeline.corpus.splits import read_split
 from pipeline.errors import UserError
-from pipeline.learning.networks.resnet import ResNet
+from pipeline.learning.networks.encoders import image_encoder
 from pipeline.settings.schema import Settings
 from pipeline.store.pictures import read_picture
+from pipeline.workflow.jobs.downloads import fetch_weights
+from pipeline.workflow.plan.study import Study
+from pipeline.workflow.plan.targets import Plan
 
 
 def check_meshes(settings: Settings) -> Iterator[Finding]:
@@ -68,20 +72,22 @@ def check_backgrounds(settings: Settings) -> Iterator[Finding]:
     yield Finding("FAIL", f"{settings.backgrounds}: {reason}.", remedy)
 
 
-def check_weights(settings: Settings) -> Iterator[Finding]:
-    """A local file is loaded into its encoder. The hub is not asked."""
-    recipes = settings.uresnet, settings.classifier, settings.render_classifier
-    encoders = [settings.imagenet_baseline, *(recipe.encoder for recipe in recipes)]
-    named = {(e.weights, e.blocks): e for e in encoders if e.weights}
-    if not named:
-        yield Finding("ok", "None are named, so encoders start from random weights.")
-    for (source, _), encoder in named.items():
-        if (path := Path(source).expanduser()).is_file():
-            ResNet(encoder).load_imagenet(path)
-            yield Finding("ok", f"{path} fits its encoder.")
-        else:
-            remedy = "Without the internet, name a local .safetensors file."
-            yield Finding("note", f"{source} is no file, so it is sought on Hugging Face.", remedy)
+def check_weights(config: Mapping[str, Any]) -> Iterator[Finding]:
+    """A local file is stored and loaded into its encoders, as jobs would. The hub is not asked."""
+    with tempfile.TemporaryDirectory(prefix="cshapes-") as folder:
+        plan = Plan(Study.scan({**config, "results": folder}))
+        encoders = [plan.study.settings.imagenet_baseline, *(r.encoder for r in plan.runs.values())]
+        if not plan.datasets.weights:
+            yield Finding("ok", "None are named, so encoders start from random weights.")
+        for source, stored in plan.datasets.weights.items():
+            if Path(source).expanduser().is_file():
+                fetch_weights(plan, stored, 1)
+                for encoder in {e for e in encoders if e and e.weights == source}:
+                    image_encoder(encoder, 3, plan.root / stored)
+                yield Finding("ok", f"{source} fits its encoder.")
+            else:
+                text = f"{source} is no file, so it is sought on Hugging Face."
+                yield Finding("note", text, "Without the internet, name a local file.")
 
 
 def check_results(settings: Settings) -> Iterator[Finding]:
