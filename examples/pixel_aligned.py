@@ -14,7 +14,6 @@ from pipeline import (
     CAMERA_DISTANCE,
     ConditionalDecoder,
     FieldNetwork,
-    ResNet,
     UserError,
     ViewField,
     intrinsics,
@@ -35,7 +34,7 @@ def read_at(maps: Tensor, points: Tensor) -> Tensor:
 class Encoder(nn.Module):
     """An image to one vector: the global code, a map of local features, and the image itself."""
 
-    def __init__(self, resnet: ResNet, code: int, channels: int, side: int) -> None:
+    def __init__(self, resnet: Any, code: int, channels: int, side: int) -> None:
         super().__init__()
         self.resnet, self.side = resnet, side
         self.code = nn.Linear(resnet.features, code)

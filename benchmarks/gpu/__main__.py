@@ -19,7 +19,7 @@ import typer
 from benchmarks.gpu import speed
 from benchmarks.gpu.attempts import attempt, check_all
 from benchmarks.gpu.data import Generated
-from benchmarks.gpu.tables import failures, tables
+from benchmarks.gpu.tables import Figures, failures, tables
 from benchmarks.models import MODELS
 from pipeline.errors import UserError
 from pipeline.learning.cuda import check_gpu
@@ -51,7 +51,9 @@ def main(
             data.write(pool)
         with _pool(max(1, min(together, cores // 2))) as pool:
             jobs = {name: pool.submit(check_all, data, name, hardware.compiles) for name in models}
-        found = {name: defaultdict(lambda: math.nan, job.result()) for name, job in jobs.items()}
+        found: dict[str, Figures] = {
+            name: defaultdict(lambda: math.nan, job.result()) for name, job in jobs.items()
+        }
         for name, figures in found.items():  # one at a time, with the GPU to itself
             for measure in (speed.plain, speed.trained):
                 figures |= attempt(measure, data, name, hardware, steps)

@@ -77,7 +77,7 @@ def resumed(data: Generated, model: str, hardware: Hardware) -> dict[str, float]
                 raise InterruptedError
             return loss(network, batch) * torch.rand((), device=hardware.device)
 
-        trainer.resume_points = folder and ResumePoints(folder, every=0)
+        trainer.resume_points = ResumePoints(folder, every=0) if folder else None
         trainer.task.loss = noisy  # type: ignore[method-assign]
         with suppress(InterruptedError):
             trainer.advance()

@@ -52,7 +52,7 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
         return {"options": {}} | run | {"recipe": recipe, "features_of": borrowed}
 
     kind, optimiser = content["run"]["recipe"]["optimiser"], content["optimiser"]
-    added = {
+    added: dict[str, Any] = {
         "steps": 0,
         "scaling": None,
         "pretrained": None,

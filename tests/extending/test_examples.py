@@ -79,7 +79,9 @@ def test_turned_views_stay_aligned_with_their_queries(start):
 
 def test_the_pixel_aligned_model_learns(start):
     trainer = start("sdfnet-pixel-aligned", epochs=40)
-    items = [item for name in trainer.exposures[0] for item in trainer.task.data.items(name, "train")]
+    items = [
+        item for name in trainer.exposures[0] for item in trainer.task.data.items(name, "train")
+    ]
 
     def loss():
         ((_, batch),) = trainer.batches(items)

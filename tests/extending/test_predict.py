@@ -11,8 +11,8 @@ from pipeline.cli import app
 from pipeline.corpus.views import scored_view
 from pipeline.prediction.photographs import read_photograph
 from pipeline.store.checkpoints import load_checkpoint, save_checkpoint
-from pipeline.store.single_files import read_cloud, write_views
 from pipeline.store.scores import read_showcase
+from pipeline.store.single_files import read_cloud, write_views
 
 SKETCH, RGB, POINTS = (f"sdfnet-vc-{kind}-single" for kind in ("2.5d", "rgb", "points"))
 GRID = {"resolution": 8, "refinements": 1}
