@@ -34,6 +34,7 @@ $(READY): pyproject.toml envs/requirements.txt | $(UV)
 		PATH="$(PYENV_313:%=%:)$$PATH" $(UV) venv --clear --python 3.13 .venv
 	$(UV) pip install --python .venv --compile-bytecode --constraints envs/requirements.txt \
 		--editable '.[dev,mesh-to-sdf]'
+	$(BIN)/python -m compileall -q pipeline
 	touch $@
 
 .bootstrap/bin/uv:

@@ -15,6 +15,7 @@ from benchmarks.gpu.data import Generated, items
 from pipeline.experiments.methods import BUILT_IN_METHODS
 from pipeline.learning.evaluation import score_exposure
 from pipeline.learning.hardware import Hardware, Precision
+from pipeline.learning.networks import recomputation
 from pipeline.learning.resume_points import ResumePoints
 from pipeline.learning.trainer import Trainer
 from pipeline.seeding import generator
@@ -52,6 +53,7 @@ def on_small_card(data: Generated, model: str, hardware: Hardware) -> dict[str, 
         return {}
     peaks, whole = {}, torch.cuda.get_device_properties().total_memory
     torch.cuda.set_per_process_memory_fraction(min(1, SMALL_CARD / whole))
+    recomputation.memory_limit = min(whole, SMALL_CARD)
     try:
         for kind in ("float16", "float32"):
             forget_peak()
@@ -59,6 +61,7 @@ def on_small_card(data: Generated, model: str, hardware: Hardware) -> dict[str, 
             peaks[f"small {kind}"] = torch.cuda.max_memory_allocated() / 2**30
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
+        recomputation.memory_limit = whole
     return peaks
 
 

@@ -13,6 +13,7 @@ import torch
 from threadpoolctl import threadpool_limits
 
 from pipeline.learning.cuda import check_gpu
+from pipeline.learning.networks import recomputation
 from pipeline.settings.compute import ComputeSettings
 
 log = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ class Hardware:
         cuda = compute.device == "cuda" or (compute.device == "auto" and torch.cuda.is_available())
         if cuda:
             log.info("Running on %s", check_gpu())
+            recomputation.memory_limit = torch.cuda.get_device_properties().total_memory
             torch.backends.cudnn.benchmark = True  # every step of a fit has the same shapes
             torch.backends.cudnn.allow_tf32 = False  # it would round float32 to 11 bits
         torch.set_num_threads(threads)

@@ -91,7 +91,7 @@ def fake_tensors(monkeypatch):
     monkeypatch.setattr(torch.nn.Module, "to", moved)
     monkeypatch.setattr(FakeTensor, "numpy", numpy)
     monkeypatch.setattr(FakeTensor, "pin_memory", lambda tensor: tensor)
-    monkeypatch.setattr(recomputation, "memory_limit", lambda on_gpu: SMALL_CARD)
+    monkeypatch.setattr(recomputation, "memory_limit", SMALL_CARD)
     caches = inputs._nearest, inputs._imagenet_scale
     for cache in caches:
         cache.cache_clear()
@@ -155,7 +155,7 @@ def test_every_model_of_the_paper_fits_an_11_gb_card(large, fake_tensors, model,
 
 
 def test_convsdfnet_fits_only_by_recomputing(large, fake_tensors, monkeypatch):
-    monkeypatch.setattr(recomputation, "memory_limit", lambda on_gpu: torch.inf)
+    monkeypatch.setattr(recomputation, "memory_limit", torch.inf)
     with Peak() as peak:
         large.trainer("ConvSDFNet", Hardware(), epochs=1).advance()
     assert 16 < peak.bytes / 2**30 < 22

@@ -6,8 +6,9 @@ from torch import nn
 from pipeline.errors import UserError
 from pipeline.experiments.runs import PaperRuns
 from pipeline.learning.muon import Muon
+from pipeline.learning.networks import recomputation
 from pipeline.learning.networks.clouds import PlaneEncoder, PointNet
-from pipeline.learning.networks.decoders import ConditionalDecoder, PlaneDecoder
+from pipeline.learning.networks.decoders import ConditionalDecoder, FieldNetwork, PlaneDecoder
 from pipeline.learning.networks.norms import ConditionalNormReLU
 from pipeline.learning.networks.resnet import ResNet
 from pipeline.learning.tasks import TASKS
@@ -111,6 +112,18 @@ def test_mixed_precision_keeps_the_ends_of_a_decoder_in_float32():
 def test_pointnet_ignores_the_order_of_points():
     pointnet, cloud = randomised(PointNet(8, 3)), torch.rand(2, 50, 3)
     torch.testing.assert_close(pointnet(cloud), pointnet(cloud[:, torch.randperm(50)]))
+
+
+def test_recomputing_changes_no_gradient(monkeypatch):
+    recipe = PlaneRecipe(code=4, width=4, blocks=2, plane=4, levels=2, filters=4)
+    network = randomised(FieldNetwork(PlaneEncoder(recipe), PlaneDecoder(recipe)))
+    points, calls, gradients = torch.rand(2, 30, 3) - 0.5, [], []
+    network.decoder.blocks[0].register_forward_pre_hook(lambda *_: calls.append(1))
+    for limit in (torch.inf, 0):
+        monkeypatch.setattr(recomputation, "memory_limit", limit)
+        gradients.append(torch.autograd.grad(network(points, points).sum(), network.parameters()))
+    assert len(calls) == 3
+    torch.testing.assert_close(*gradients)
 
 
 def test_a_query_finds_the_cell_that_its_neighbours_were_pooled_into():

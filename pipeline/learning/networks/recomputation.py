@@ -8,6 +8,8 @@ from torch.utils.checkpoint import checkpoint
 
 TENSORS_AT_PEAK = 128
 """A step of the point networks holds up to 80 tensors the size of their features."""
+memory_limit = torch.inf
+"""The bytes that the device has. `Hardware.choose` sets it for a GPU."""
 
 
 def recomputed_if_large(block: Callable[[Tensor], Tensor], features: Tensor) -> Tensor:
@@ -16,15 +18,6 @@ def recomputed_if_large(block: Callable[[Tensor], Tensor], features: Tensor) -> 
     The gradients are the same. `block` must hold no batch norm, which would count the batch twice.
     """
     size = features.numel() * features.element_size()
-    if features.requires_grad and TENSORS_AT_PEAK * size > memory_limit(features.is_cuda):
+    if features.requires_grad and TENSORS_AT_PEAK * size > memory_limit:
         return checkpoint(block, features, use_reentrant=False, preserve_rng_state=False)
     return block(features)
-
-
-@torch.compiler.assume_constant_result
-def memory_limit(on_gpu: bool) -> float:
-    """The bytes that this process may use."""
-    if not on_gpu:
-        return torch.inf
-    whole = torch.cuda.get_device_properties().total_memory
-    return whole * torch.cuda.get_per_process_memory_fraction()
