@@ -20,7 +20,6 @@ import types
 from pathlib import Path
 
 import snakemake.cli
-
 from matplotlib.figure import Figure
 
 from pipeline import cli, worker
@@ -32,7 +31,8 @@ from pipeline.workflow.jobs import __main__ as job
 PRELOADED = """torch._dynamo snakemake.workflow snakemake.dag matplotlib.backends.backend_pdf
 pipeline.report pipeline.workflow.jobs.training pipeline.workflow.jobs.results pipeline.formats.mesh
 pipeline.workflow.jobs.shards pipeline.workflow.engine.shown_files pipeline.geometry.sampling
-pipeline.render.sketch pipeline.geometry.mise pipeline.geometry.scores skimage.measure._marching_cubes_lewiner
+pipeline.render.sketch pipeline.geometry.mise pipeline.geometry.scores
+skimage.measure._marching_cubes_lewiner
 torch.profiler pipeline.workflow.jobs.meshes pipeline.workflow.jobs.rows"""
 
 
@@ -119,7 +119,9 @@ def command(folder, words, output, faults):
 if __name__ == "__main__":
     for name in PRELOADED.split():
         importlib.import_module(name)
-    sys.modules["snakemake.shell"].sp = types.SimpleNamespace(**vars(subprocess) | {"Popen": start_job})
+    sys.modules["snakemake.shell"].sp = types.SimpleNamespace(
+        **vars(subprocess) | {"Popen": start_job}
+    )
     worker.subprocess = types.SimpleNamespace(**vars(subprocess) | {"Popen": start_child})
     os.fsync = lambda descriptor: None  # no test cuts the power
     gc.freeze()

@@ -116,7 +116,7 @@ def _starts_with(today: stages.Arrays, old: stages.Arrays) -> bool:
 
 def _alike(old: np.ndarray, new: np.ndarray) -> bool:
     """To within rounding, and the noise of another Cycles, in all but a few pixels of edges."""
-    gaps, shown = np.abs(old.astype("f4") - new), max(np.count_nonzero(new), 1)
+    gaps, shown = np.abs(old.astype("f4") - new), max(int(np.count_nonzero(new)), 1)
     if new.dtype == np.uint8:
         return gaps.sum() / shown < 0.5 and (gaps > 12).sum() <= 6 + 2e-3 * shown
     return (gaps > (2e-3 if new.dtype == np.float16 else 1e-4)).sum() / shown < 1e-3

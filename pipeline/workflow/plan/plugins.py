@@ -19,7 +19,7 @@ LATE_IMPORTS = "cache/imports"
 
 
 def find_code(settings: Settings) -> dict[str, Sources]:
-    code = {}
+    code: dict[str, Sources] = {}
     for key, reference in _references(settings):
         if reference not in code:
             with about(key):
