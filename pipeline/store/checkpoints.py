@@ -13,7 +13,7 @@ from pipeline.settings.released import upgraded_recipe
 from pipeline.store import formats
 from pipeline.store.atomic import writing
 
-VERSION = 2
+VERSION = formats.VERSIONS["checkpoint"]
 UNREADABLE = (*formats.UNREADABLE, EOFError, ValueError, pickle.UnpicklingError, zipfile.BadZipFile)
 
 
@@ -38,8 +38,7 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
     header = content.get("format"), content.get("version")
     if header == ("checkpoint", 1):
         return _from_version_1(content)
-    if header != ("checkpoint", VERSION):
-        formats.check_version(path, "checkpoint", *header)
+    formats.check_version(path, "checkpoint", *header)
     return content
 
 
