@@ -1,5 +1,6 @@
 """`python -m pipeline.workflow.jobs JOB LOG THREADS OUTPUT [NAME=VALUE...]`."""
 
+import gc
 import logging
 import os
 import sys
@@ -61,6 +62,7 @@ def _start_log(path: Path) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # or importing torch would spend a second looking for garbage
     status = main(*sys.argv[1:])
     sys.stdout.flush()
     os._exit(status)  # every file is closed, and unloading torch would take half a second
