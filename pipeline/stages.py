@@ -102,8 +102,8 @@ def render_views(
     require_blender()
     time_limit = CorpusSettings().time_limit * max(1, views * size**2 / (25 * 256**2))
     rendering = RgbSettings(), "auto", 0
-    with Worker(time_limit, 2, warm_up=(f"{__name__}:warm_up", *rendering)) as worker:
-        sketches = worker.call(f"{__name__}:sketch_views", *arguments)
+    sketches = sketch_views(*arguments)  # first, so that a bad file waits for no GPU kernels
+    with Worker(time_limit, 1, warm_up=(f"{__name__}:warm_up", *rendering)) as worker:
         colours = worker.call(f"{__name__}:rgb_views", *arguments, *rendering)
     if note := colours.pop("note", None):
         log.warning("%s: %s", path, note)

@@ -35,7 +35,9 @@ def test_the_plain_sdfnet_is_as_large_as_ours():
 
 def test_the_usual_scores_by_hand():
     truth, up = np.array([[-0.5, 0, 0], [0.5, 0, 0]]), np.array([[0, 1.0, 0]] * 2)
-    scores = usual_scores(truth + np.array([[0, 0, 0], [0, 0.03, 0]]), -up, truth, up)
+    scores = usual_scores(
+        truth + np.array([[0, 0, 0], [0, 0.03, 0]]), -up, truth, up, published=False
+    )
     assert (scores["fscore@2"], scores["fscore@5"]) == (0.5, 1)
     assert (scores["chamfer"], scores["normal_consistency"]) == pytest.approx((0.03, 1))
 

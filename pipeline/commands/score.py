@@ -51,7 +51,7 @@ def score(
         print(as_text(score_folder(plan, prediction), {}))
         print(f"All metrics are in {prediction / 'scores.csv'} and {prediction / 'summary.csv'}.")
     elif config or configfile or not words or len(words) > 1:
-        raise UserError("a single prediction takes one true shape, and no --config")
+        raise UserError("to score a single prediction, name one file as its truth, and no --config")
     else:
         _score_one(prediction, Path(words[0]), scaling, outer, seed)
 

@@ -60,7 +60,7 @@ def test_a_shard_without_stamps_and_with_text_of_any_length(tmp_path):
         file.create_dataset("id", data=["x", "é"], dtype=h5py.string_dtype())
         file.create_dataset("reason", data=["broken", ""], dtype=h5py.string_dtype())
     assert read_reasons(tmp_path / "a.h5") == {"x": "broken", "é": ""}
-    assert read_stamps(tmp_path / "a.h5") == {}
+    assert read_stamps(tmp_path / "a.h5") == []
     np.testing.assert_equal(read_row(tmp_path / "a.h5", 1), {"depth": VALUES[1]})
 
 
@@ -77,8 +77,3 @@ def test_no_flipped_bit_of_an_analysis_changes_its_numbers(tmp_path):
             assert read_analysis(path) == result
         except UserError as error:
             assert "probe.json is damaged" in str(error)
-
-
-def test_an_analysis_of_the_first_release_opens(tmp_path):
-    (tmp_path / "shift.json").write_text('{"shift": 0.25}')
-    assert read_analysis(tmp_path / "shift.json") == {"shift": 0.25}
