@@ -104,7 +104,7 @@ def _uploader(memory: np.ndarray, hardware: Hardware) -> Iterator[Any]:
 
     def upload(batch: Batch) -> Batch:
         copying.synchronize()
-        with copying:
+        with torch.cuda.stream(copying):
             batch = hardware.send(batch)
         computing.wait_stream(copying)
         for tensor in filter(torch.is_tensor, batch.values()):

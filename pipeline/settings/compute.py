@@ -14,7 +14,7 @@ class ComputeSettings(Section):
     """For torch and Cycles. `cuda` without a GPU is an error."""
     precision: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
     """`auto` is bfloat16 where the hardware has it; else float16 on a GPU, and float32 on a CPU."""
-    compile: Literal["auto"] | bool = "auto"
+    compile: Literal["auto"] | bool = False
     """Whether networks are compiled. `auto` does so for long fits of built-in code on a GPU."""
     threads: PositiveInt = 8
     """Cores of each job that runs a network."""
