@@ -12,7 +12,7 @@ from pipeline.errors import UserError
 from pipeline.geometry.scores import sample_prediction, score_prediction
 from pipeline.registry import resolve
 from pipeline.seeding import generator
-from pipeline.settings.scoring import OwnMetric, ScoringSettings
+from pipeline.settings.scoring import ScoringSettings, UserMetric
 from pipeline.store.objects import Item, ObjectStore
 
 
@@ -56,10 +56,10 @@ def score_shape(
     )
 
 
-def own_shape_scores(
+def user_shape_scores(
     store: ObjectStore,
     scoring: ScoringSettings,
-    metrics: Mapping[str, OwnMetric],
+    metrics: Mapping[str, UserMetric],
     item: Item,
     pose: np.ndarray,
     shape: Any,
@@ -73,10 +73,10 @@ def own_shape_scores(
     prediction = Prediction(points, normals, shape if isinstance(shape, Trimesh) else None)
     queries, sdf = (store.read("sdf", item, name).astype("f4") for name in ("points", "sdf"))
     truth = Truth(*true_surface(store, item, pose), queries @ pose.T, sdf, item)
-    return {name: own_score(name, own, item, prediction, truth) for name, own in metrics.items()}
+    return {name: user_score(name, own, item, prediction, truth) for name, own in metrics.items()}
 
 
-def own_score(name: str, own: OwnMetric, item: Item, *arguments: object) -> float:
+def user_score(name: str, own: UserMetric, item: Item, *arguments: object) -> float:
     """Call a user's metric. It may give NaN, to leave an item out."""
     result = resolve(own.function)(*arguments)
     try:

@@ -14,7 +14,7 @@ from pipeline.errors import UserError
 from pipeline.experiments.metrics import Metric, metric_named
 from pipeline.experiments.runs import Run
 from pipeline.experiments.scenarios import Scenario
-from pipeline.settings.scoring import OwnMetric
+from pipeline.settings.scoring import UserMetric
 from pipeline.store.objects import Item
 from pipeline.store.scores import Scores, current_names, read_scores
 from pipeline.store.tables import unguarded, write_csv
@@ -110,7 +110,7 @@ def _by_object(views: pd.DataFrame) -> pd.DataFrame:
     return sums.mul(weights, axis=0, level="class")
 
 
-def summary(seeds: Iterable[SeedScores], own: Mapping[str, OwnMetric]) -> pd.DataFrame:
+def summary(seeds: Iterable[SeedScores], own: Mapping[str, UserMetric]) -> pd.DataFrame:
     """The rows of summary.csv. Each key that any run sweeps is a further column."""
     rows, swept = [], dict[str, object]()
     for seed in seeds:
@@ -125,7 +125,7 @@ def summary(seeds: Iterable[SeedScores], own: Mapping[str, OwnMetric]) -> pd.Dat
     return pd.DataFrame(rows, columns=["run", "seed", "metric", *SUMMARY, *swept])
 
 
-def write_tables(folder: Path, seeds: Sequence[SeedScores], own: Mapping[str, OwnMetric]) -> None:
+def write_tables(folder: Path, seeds: Sequence[SeedScores], own: Mapping[str, UserMetric]) -> None:
     """scores.csv and summary.csv."""
     rows = (row for seed in seeds for row in seed.table.itertuples(index=False, name=None))
     write_csv(folder / "scores.csv", COLUMNS, rows)

@@ -57,7 +57,7 @@ class _Place:
                 by_stem[stem(entry.name)].append(entry)
             elif is_zip(entry):
                 self.unused[as_text(under(self.root, entry))] = "it is a zip inside a class folder"
-        has_loose_meshes = any(is_mesh(file.name) for same in by_stem.values() for file in same)
+        has_mesh_files = any(is_mesh(file.name) for same in by_stem.values() for file in same)
         for folder in (entry for entry in found if entry.is_dir()):
             if folder.name in SPLITS:
                 yield from self._scan(folder, name, folder.name)
@@ -66,7 +66,7 @@ class _Place:
             meshes = self._choose(models, folder.name)
             if len(meshes) == 1:
                 yield self._describe(name, folder.name, meshes[0], split)
-            elif meshes or not has_loose_meshes:  # or else it holds the loose meshes' textures
+            elif meshes or not has_mesh_files:  # or else it holds their textures
                 problem = f"its folder holds {len(meshes) or 'no'} mesh files, not one"
                 self.pass_over(meshes, problem)
                 id, member = as_text(folder.name), self._member(folder)

@@ -15,7 +15,7 @@ from trimesh import Trimesh
 
 from pipeline.analysis.comparison import Entry, compare
 from pipeline.analysis.moments import blind_pairs
-from pipeline.analysis.shapes import own_shape_scores, score_shape
+from pipeline.analysis.shapes import score_shape, user_shape_scores
 from pipeline.analysis.table import SeedScores, write_tables
 from pipeline.errors import MeshError, UserError
 from pipeline.exchange.problem import Problem, exposure_folder, read_header
@@ -90,7 +90,7 @@ def _score(problem: Problem, seed: RunSeed, number: int, paths: list[Path]) -> S
     def score(row: int, other: int) -> dict[str, float]:
         pose, shape = task.sample(items[row], None)["pose"], _read(paths[other])
         scores = score_shape(task.data, task.scoring, final, items[row], pose, shape)
-        return scores | own_shape_scores(
+        return scores | user_shape_scores(
             task.data, task.scoring, seed.metrics, items[row], pose, shape
         )
 

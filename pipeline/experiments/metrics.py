@@ -10,7 +10,7 @@ from pipeline.experiments.figures import Figure
 from pipeline.experiments.runs import Run
 from pipeline.settings.recipes import AutoencoderRecipe
 from pipeline.settings.schema import Settings
-from pipeline.settings.scoring import OwnMetric, ScoringSettings
+from pipeline.settings.scoring import ScoringSettings, UserMetric
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ SLOW = ("chamfer", "normal_consistency", "volume_iou")
 OF_MAP = {"depth": "depth_accuracy", "normals": "normal_accuracy", "silhouette": "iou"}
 
 
-def metric_named(name: str, own: Mapping[str, OwnMetric]) -> Metric:
+def metric_named(name: str, own: Mapping[str, UserMetric]) -> Metric:
     """Of a name that only a user's task reports, nothing is known."""
     protocol, _, threshold = name.partition("@")
     if protocol in FSCORES:
@@ -66,10 +66,10 @@ def metrics_of(run: Run, settings: Settings) -> list[str]:
     else:
         names = [f"{name}@{t:g}" for name in FSCORES for t in settings.scoring.thresholds]
         names += ["empty", *(["chamfer"] if run.outputs == ("points",) else SLOW)]
-    return [*names, *own_metrics(run, settings)]
+    return [*names, *user_metrics(run, settings)]
 
 
-def own_metrics(run: Run, settings: Settings) -> dict[str, OwnMetric]:
+def user_metrics(run: Run, settings: Settings) -> dict[str, UserMetric]:
     """The user's metrics that apply to what a run predicts."""
     for name in settings.metrics:
         if name in METRICS or name.partition("@")[0] in FSCORES:

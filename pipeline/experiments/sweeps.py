@@ -10,7 +10,7 @@ from typing import Any
 
 from pipeline.errors import UserError
 from pipeline.experiments.class_orders import is_order_file
-from pipeline.settings.declarations import OwnRun, about, flattened, with_value
+from pipeline.settings.declarations import UserRun, about, flattened, with_value
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.settings.section import unknown
 
@@ -22,17 +22,17 @@ WHOLE_KEYS = ("like", "method", "model", "exemplars", "exemplars_per_class", "sc
 HEADINGS = ("recipe", "options", "schedule")
 
 
-def combinations(own: OwnRun) -> Iterator[tuple[Swept, OwnRun]]:
+def combinations(user_run: UserRun) -> Iterator[tuple[Swept, UserRun]]:
     """Each combination, as the values that a table shows and as a run. Without a sweep, the run."""
     with about("sweep"):
-        lists = {key: _values(key, values) for key, values in flattened(own.sweep)}
+        lists = {key: _values(key, values) for key, values in flattened(user_run.sweep)}
         check_size(math.prod(map(len, lists.values())))
         for values in product(*lists.values()):
-            declared = own.model_dump(exclude={"sweep"})
+            declared = user_run.model_dump(exclude={"sweep"})
             chosen = dict(zip(lists, values, strict=True))
             for key in sorted(chosen):
                 declared = with_value(declared, key, chosen[key])
-            yield tuple((key, _shown(chosen[key])) for key in chosen), OwnRun.checked(**declared)
+            yield tuple((key, _shown(chosen[key])) for key in chosen), UserRun.checked(**declared)
 
 
 def check_size(count: int) -> None:
@@ -40,11 +40,13 @@ def check_size(count: int) -> None:
         raise UserError(f"it makes {count:,} runs, and the limit is {MOST_RUNS}")
 
 
-def not_set_by(own: OwnRun, swept: Swept) -> Swept:
+def not_set_by(user_run: UserRun, swept: Swept) -> Swept:
     """Those of another run's swept values that a run like it keeps."""
-    given = own.model_dump(exclude_defaults=True, exclude={"like"})
+    given = user_run.model_dump(exclude_defaults=True, exclude={"like"})
     keys = dict(flattened(given)).keys() - {"schedule"}
-    if isinstance(own.schedule, list) or is_order_file(own.schedule):  # others build on `like`'s
+    if isinstance(user_run.schedule, list) or is_order_file(
+        user_run.schedule
+    ):  # others build on `like`'s
         keys |= {key for key, _ in swept if key.startswith("schedule")}
     if keys & {"exemplars", "exemplars_per_class"}:
         keys |= {"exemplars", "exemplars_per_class"}

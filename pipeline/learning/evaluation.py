@@ -7,18 +7,18 @@ import torch
 
 from pipeline.analysis.moments import blind_pairs
 from pipeline.experiments.schedules import seen_by
-from pipeline.learning.own_metrics import own_scores
 from pipeline.learning.tasks.base import Predictor
 from pipeline.learning.trainer import Trainer
+from pipeline.learning.user_metrics import user_scores
 from pipeline.progress import progress
-from pipeline.settings.scoring import OwnMetric
+from pipeline.settings.scoring import UserMetric
 from pipeline.store.objects import Item
 from pipeline.store.scores import Scores
 
 
 @torch.no_grad()
 def score_exposure(
-    trainer: Trainer, items: Sequence[Item], own: Mapping[str, OwnMetric] | None = None
+    trainer: Trainer, items: Sequence[Item], plugins: Mapping[str, UserMetric] | None = None
 ) -> Scores:
     """Score the current exposure, and keep the shape of each class's first item.
 
@@ -32,10 +32,10 @@ def score_exposure(
     rows = {row: row for row, item in enumerate(items) if everything or item.class_name in seen}
     with trainer.as_scored():
         predictor = trainer.method.predictor()
-        scores = _score(trainer, predictor, items, rows, own or {})
+        scores = _score(trainer, predictor, items, rows, plugins or {})
         if task.scores_future_classes:
             pairs = blind_pairs(trainer.scenario, number, items)
-            scores.blind = _score(trainer, predictor, items, pairs, own or {}).values
+            scores.blind = _score(trainer, predictor, items, pairs, plugins or {}).values
     return scores
 
 
@@ -44,7 +44,7 @@ def _score(
     predictor: Predictor,
     items: Sequence[Item],
     inputs: Mapping[int, int],
-    own: Mapping[str, OwnMetric],
+    plugins: Mapping[str, UserMetric],
 ) -> Scores:
     """`inputs` gives, for each row of `items` that is scored, the row whose input it gets."""
     scores, rows, done = Scores(trainer.number, {}), list(inputs), 0
@@ -61,7 +61,7 @@ def _score(
     final, total = trainer.number == len(trainer.exposures), -(-len(rows) // trainer.scoring_batch)
     for chunk, batch in progress(batches, total, f"exposure {trainer.number}, score"):
         result = trainer.task.score(predictor, batch, chunk, final)
-        values = result.values | own_scores(trainer.task, predictor, batch, result.shapes, own)
+        values = result.values | user_scores(trainer.task, predictor, batch, result.shapes, plugins)
         here, done = rows[done : done + len(chunk)], done + len(chunk)
         for metric, its_values in values.items():
             scores.values.setdefault(metric, np.full(len(items), np.nan))[here] = its_values

@@ -9,7 +9,7 @@ from pipeline.experiments.scenarios import Scenario
 from pipeline.experiments.schedules import seen_by
 from pipeline.learning.evaluation import score_exposure
 from pipeline.learning.trainer import Trainer
-from pipeline.settings.scoring import OwnMetric, ScoringSettings
+from pipeline.settings.scoring import ScoringSettings, UserMetric
 from pipeline.store.curves import Plot
 from pipeline.store.objects import Item
 from pipeline.store.scores import read_scores, write_scores
@@ -22,7 +22,7 @@ class ScoreSheet:
         items: list[Item],
         scenario: Scenario,
         plot: Plot,
-        own: Mapping[str, OwnMetric] | None = None,
+        own: Mapping[str, UserMetric] | None = None,
     ) -> None:
         self.folder, self.items, self.plot, self.own = folder, items, plot, own
         self.rows = [scenario.scored_as(item) for item in items]

@@ -15,7 +15,7 @@ from pipeline.experiments.metrics import metric_named
 from pipeline.report import curves
 from pipeline.report.latex import Markup, Rows, latex, write_table
 from pipeline.report.results import Results
-from pipeline.settings.scoring import OwnMetric
+from pipeline.settings.scoring import UserMetric
 
 SHOWN = {
     "final": "Final",
@@ -56,7 +56,7 @@ def comparison(figure: Figure, results: Results) -> pd.DataFrame:
 
 
 def write_latex(
-    path: Path, table: pd.DataFrame, caption: str, own: Mapping[str, OwnMetric]
+    path: Path, table: pd.DataFrame, caption: str, plugins: Mapping[str, UserMetric]
 ) -> None:
     def number(value: float, low: float, high: float) -> object:
         reach = f"^{{+{max(high - value, 0):.3f}}}_{{-{max(value - low, 0):.3f}}}"
@@ -64,7 +64,7 @@ def write_latex(
 
     blocks: list[Rows] = [[HEADINGS]]
     for name, classes, rows in _blocks(table):
-        metric = metric_named(name, own)
+        metric = metric_named(name, plugins)
         title = f"{latex(metric.label)}{ARROWS[metric.better]}, {classes}"
         heading = Markup(rf"\multicolumn{{{len(HEADINGS)}}}{{@{{}}l}}{{\emph{{{title}}}}}")
         lines = [
@@ -76,13 +76,13 @@ def write_latex(
     write_table(path, f"{caption} {_key(table)}", alignment, blocks)
 
 
-def as_text(table: pd.DataFrame, own: Mapping[str, OwnMetric]) -> str:
+def as_text(table: pd.DataFrame, plugins: Mapping[str, UserMetric]) -> str:
     def number(value: float, low: float, high: float) -> str:
         return "" if math.isnan(value) else f"{value:z.3f} [{low:z.3f}, {high:z.3f}]"
 
     parts = []
     for name, classes, rows in _blocks(table):
-        metric = metric_named(name, own)
+        metric = metric_named(name, plugins)
         lines = [
             [row["curve"], *(number(*n) for n in _numbers(row)), _with_cause(row)] for row in rows
         ]

@@ -12,7 +12,7 @@ from pipeline.errors import UserError
 from pipeline.settings.section import Section
 
 
-class OwnRun(Section):
+class UserRun(Section):
     """A run of your own: another run, with changes. What is left empty stays as it is there."""
 
     like: str
@@ -64,7 +64,7 @@ class OwnRun(Section):
         return _parsed(values)
 
 
-class OwnFigure(Section):
+class UserFigure(Section):
     """Learning curves of your runs and the paper's, with a panel for each metric and class set."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pipeline.settings.declarations import OwnFigure, OwnRun
+from pipeline.settings.declarations import UserFigure, UserRun
 from pipeline.settings.load import load_settings
 from pipeline.settings.section import Section
 
@@ -37,7 +37,7 @@ def reference() -> str:
             about = type(paper).model_fields[name].description or section.__doc__
             rows = _rows(section, getattr(demo, name), nested=True)
             parts += [f"## `{name}`\n\n{about}\n", _table(rows)]
-    for name, declaration in (("runs", OwnRun), ("figures", OwnFigure)):
+    for name, declaration in (("runs", UserRun), ("figures", UserFigure)):
         keys = [f"| `{key}` | {f.description} |" for key, f in declaration.model_fields.items()]
         table = "\n".join(["| Key | Meaning |", "|---|---|", *keys, ""])
         parts += [f"## `{name}.NAME`\n\n{declaration.__doc__}\n", table]

@@ -15,7 +15,7 @@ from pydantic import (
 from pipeline.errors import UserError
 from pipeline.settings.compute import ComputeSettings
 from pipeline.settings.corpus import CorpusSettings
-from pipeline.settings.declarations import OwnFigure, OwnRun
+from pipeline.settings.declarations import UserFigure, UserRun
 from pipeline.settings.recipes import (
     RESNET18,
     AutoencoderRecipe,
@@ -27,7 +27,7 @@ from pipeline.settings.recipes import (
     ResNetSize,
     ViewRecipe,
 )
-from pipeline.settings.scoring import MetricName, OwnMetric, ScoringSettings
+from pipeline.settings.scoring import MetricName, ScoringSettings, UserMetric
 from pipeline.settings.section import Section
 from pipeline.settings.stages import RgbSettings, SdfSettings, ViewSettings
 
@@ -130,11 +130,11 @@ class Settings(Section):
     """The two classifiers of Fig. 7."""
     imagenet_baseline: ResNetSize = RESNET18
     """The frozen features in Fig. 7 and the probe. They are left out if it has no weights."""
-    runs: dict[str, OwnRun] = Field(default_factory=dict)
+    runs: dict[str, UserRun] = Field(default_factory=dict)
     """Runs of your own, by name: see [extending](extending.md)."""
-    figures: dict[str, OwnFigure] = Field(default_factory=dict)
+    figures: dict[str, UserFigure] = Field(default_factory=dict)
     """Figures of your own, by name."""
-    metrics: dict[MetricName, OwnMetric] = Field(default_factory=dict)
+    metrics: dict[MetricName, UserMetric] = Field(default_factory=dict)
     """Scores of your own: a name to `module:function`. A change rescores, and retrains nothing."""
 
     @field_validator("images", mode="before")

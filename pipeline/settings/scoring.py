@@ -58,7 +58,7 @@ class ScoringSettings(Section):
 MetricName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][\w.@-]{0,63}$")]
 
 
-class OwnMetric(Section):
+class UserMetric(Section):
     """A metric of your own. `name: module:function` is short for one with only a `function`."""
 
     function: str

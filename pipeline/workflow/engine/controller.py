@@ -21,7 +21,7 @@ from pipeline.workflow.engine.resources import Kind, requests
 from pipeline.workflow.engine.session import take_over
 from pipeline.workflow.engine.upkeep import make_way
 from pipeline.workflow.plan.datasets import CIFAR_ARCHIVE, STAGES
-from pipeline.workflow.plan.edges import lean_inputs
+from pipeline.workflow.plan.job_inputs import lean_inputs
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.study import FROZEN, Study
 from pipeline.workflow.plan.targets import Plan

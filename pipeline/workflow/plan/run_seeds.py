@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from pipeline.experiments.metrics import own_metrics, scoring_of
+from pipeline.experiments.metrics import scoring_of, user_metrics
 from pipeline.experiments.runs import Run
 from pipeline.experiments.scenarios import Scenario
 from pipeline.experiments.schedules import Exposures, seen_by
 from pipeline.settings.fingerprint import VERSIONS, fingerprint
-from pipeline.settings.scoring import OwnMetric, ScoringSettings
+from pipeline.settings.scoring import ScoringSettings, UserMetric
 from pipeline.workflow.plan.datasets import Datasets
 
 
@@ -62,9 +62,9 @@ class RunSeed:
         return scoring_of(self.run, study.settings, study.figures.values())
 
     @property
-    def metrics(self) -> dict[str, OwnMetric]:
+    def metrics(self) -> dict[str, UserMetric]:
         """Those of the user's that it is scored by."""
-        return own_metrics(self.run, self.datasets.study.settings)
+        return user_metrics(self.run, self.datasets.study.settings)
 
     @cached_property
     def features_of(self) -> "RunSeed | None":

@@ -17,10 +17,10 @@ from pipeline.corpus.sources import MeshFile
 from pipeline.errors import UserError, changed_meanwhile
 from pipeline.experiments.catalogue import Catalogue, ScheduleFiles, backgrounds_stamp
 from pipeline.experiments.figures import Figure
-from pipeline.experiments.own import OwnRuns
-from pipeline.experiments.own_figures import OwnFigures
 from pipeline.experiments.paper import paper_figures
 from pipeline.experiments.runs import Run
+from pipeline.experiments.user_figures import UserFigures
+from pipeline.experiments.user_runs import UserRuns
 from pipeline.registry import import_from
 from pipeline.settings.code import Source, Sources
 from pipeline.settings.fingerprint import fingerprint
@@ -131,14 +131,14 @@ class Study:
         return paper_figures(self.settings, inaturalist="inaturalist" in self.image_sets)
 
     @cached_property
-    def own(self) -> OwnRuns:
+    def own(self) -> UserRuns:
         runs = (run for figure in self._paper.values() for run in figure.runs)
-        return OwnRuns(runs, self.catalogue, self.code)
+        return UserRuns(runs, self.catalogue, self.code)
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
         """The paper's, and then the user's."""
-        return OwnFigures(self._paper, self.own).figures
+        return UserFigures(self._paper, self.own).figures
 
     @property
     def weights(self) -> list[str]:

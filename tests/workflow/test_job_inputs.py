@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pipeline.workflow.plan.edges import lean_inputs
+from pipeline.workflow.plan.job_inputs import lean_inputs
 from pipeline.workflow.plan.study import Study
 from pipeline.workflow.plan.targets import Plan
 

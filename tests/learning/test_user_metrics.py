@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 import torch
 
-from pipeline.analysis.shapes import own_score
+from pipeline.analysis.shapes import user_score
 from pipeline.errors import UserError
-from pipeline.learning.own_metrics import own_scores
-from pipeline.settings.scoring import OwnMetric
+from pipeline.learning.user_metrics import user_scores
+from pipeline.settings.scoring import UserMetric
 from pipeline.store.objects import Item
 
 ITEM = Item("chair", "x")
@@ -29,9 +29,9 @@ def test_a_metric_of_maps_gets_pictures_and_the_true_mask():
     batch["normals"] = mask.expand(-1, 3, -1, -1)
     logits = torch.tensor([[[[3.0, -0.1], [2, 2]]]] * 2)
     predicted = {"depth": mask * 0 + 1, "normals": batch["normals"] * 0, "silhouette": logits}
-    own = {name: OwnMetric(function="mine:error", of=name) for name in ("depth", "normals")}
-    own["missed"] = OwnMetric(function="mine:missed", of="silhouette")
-    scores = own_scores(None, lambda inputs: predicted, batch, [], own)
+    own = {name: UserMetric(function="mine:error", of=name) for name in ("depth", "normals")}
+    own["missed"] = UserMetric(function="mine:missed", of="silhouette")
+    scores = user_scores(None, lambda inputs: predicted, batch, [], own)
     np.testing.assert_equal(scores, {"depth": [1, 1.5], "normals": [6, 9], "missed": [1, 1]})
 
 
@@ -41,7 +41,7 @@ def test_a_metric_of_maps_gets_pictures_and_the_true_mask():
 )
 def test_a_wrong_result_names_its_metric(value, message):
     with pytest.raises(UserError, match=f"metrics.mine .*{message}"):
-        own_score("mine", OwnMetric(function="mine:same", range=(0, None)), ITEM, value)
+        user_score("mine", UserMetric(function="mine:same", range=(0, None)), ITEM, value)
 
 
 @pytest.mark.parametrize(
@@ -54,4 +54,4 @@ def test_a_wrong_result_names_its_metric(value, message):
     ],
 )
 def test_an_empty_shape_scores_the_worse_end_of_the_range(better, limits, worst):
-    np.testing.assert_equal(OwnMetric(function="a:b", better=better, range=limits).worst, worst)
+    np.testing.assert_equal(UserMetric(function="a:b", better=better, range=limits).worst, worst)

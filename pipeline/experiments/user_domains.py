@@ -27,7 +27,7 @@ Elevation = Annotated[float, Field(ge=-90, le=90)]
 Deviation = Annotated[float, Field(ge=0, le=1)]
 
 
-class OwnDomain(Section):
+class UserDomain(Section):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     name: str = Field(default="", max_length=64)
@@ -67,10 +67,10 @@ def declared_domains(
         if isinstance(entry, str | int) and str(entry) in known:
             taught.append(known[str(entry)])
             continue
-        own = _checked(entry, run)
-        name = own.name or _described(own)
+        given = _checked(entry, run)
+        name = given.name or _described(given)
         with about(name):
-            domain = _domain(name, own, run, catalogue)
+            domain = _domain(name, given, run, catalogue)
             _check_views(domain, classes, catalogue)
             if known.setdefault(name, domain) != domain:
                 raise UserError("two different domains have this name")
@@ -96,10 +96,10 @@ def _as_keys(entry: Any) -> dict[str, Any]:
     return entry
 
 
-def _checked(entry: Any, run: Run) -> OwnDomain:
+def _checked(entry: Any, run: Run) -> UserDomain:
     spellings = SPELLINGS | {"noise": "depth_noise" if run.input == "2.5d" else "pixel_noise"}
     keys = {"name": entry} if entry in UNCHANGED else _as_keys(entry)
-    if len(keys) == 1 and not keys.keys() & {*OwnDomain.model_fields, *spellings, "viewpoints"}:
+    if len(keys) == 1 and not keys.keys() & {*UserDomain.model_fields, *spellings, "viewpoints"}:
         ((name, inner),) = keys.items()
         if isinstance(inner, dict):  # - noisy: {depth_noise: 0.02}
             keys = {"name": name} | inner
@@ -108,21 +108,21 @@ def _checked(entry: Any, run: Run) -> OwnDomain:
         if isinstance(keys.get(heading), dict):
             keys |= keys.pop(heading)
     with showing(FORM):
-        return OwnDomain.checked(**keys)
+        return UserDomain.checked(**keys)
 
 
-def _described(own: OwnDomain) -> str:
+def _described(given: UserDomain) -> str:
     def words(key: str, value: Any) -> str:
         if key == "backgrounds":
             return f"on {value.rstrip('/').rpartition('/')[2].replace(':', ' ')}"
         numbers = [f"{number:g}" for number in (value if isinstance(value, tuple) else [value])]
         return f"{key.replace('_', ' ')} {(' ' if key == 'views' else ' to ').join(numbers)}"
 
-    return ", ".join(words(*change) for change in own.changes.items()) or UNCHANGED[0]
+    return ", ".join(words(*change) for change in given.changes.items()) or UNCHANGED[0]
 
 
-def _domain(name: str, own: OwnDomain, run: Run, catalogue: Catalogue) -> Domain:
-    changes, (seen, possible) = own.changes, _possible_changes(run)
+def _domain(name: str, given: UserDomain, run: Run, catalogue: Catalogue) -> Domain:
+    changes, (seen, possible) = given.changes, _possible_changes(run)
     for key in changes.keys() - possible:
         only = f"only {', '.join(possible)} can" if possible else "nothing can"
         raise UserError(f"{key} cannot apply to a run that sees {seen}; {only}")

@@ -11,7 +11,7 @@ import yaml
 
 from pipeline.errors import UserError
 from pipeline.experiments.methods import BUILT_IN_METHODS
-from pipeline.experiments.own_figures import RULES
+from pipeline.experiments.user_figures import RULES
 from pipeline.workflow.plan.study import Study
 from pipeline.workflow.plan.targets import Plan
 

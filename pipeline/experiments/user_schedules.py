@@ -9,10 +9,10 @@ from pydantic import Field, PositiveInt
 from pipeline.errors import UserError
 from pipeline.experiments.catalogue import Catalogue
 from pipeline.experiments.class_orders import is_order_file
-from pipeline.experiments.own_domains import declared_domains
 from pipeline.experiments.runs import Run
 from pipeline.experiments.schedules import Exposures, Schedule, class_order, in_groups
 from pipeline.experiments.streams import Stream
+from pipeline.experiments.user_domains import declared_domains
 from pipeline.settings.declarations import about, showing
 from pipeline.settings.section import Section, unknown
 
@@ -33,12 +33,12 @@ SPELLINGS = {
 MOST_EXPOSURES = 10_000
 
 
-class OwnStream(Section):
+class UserStream(Section):
     blur: float = Field(default=0.2, ge=0, le=0.9)
     exposures: int | None = Field(default=None, ge=1, le=MOST_EXPOSURES)
 
 
-class OwnSizes(Section):
+class UserSizes(Section):
     sizes: tuple[PositiveInt, ...] = Field(min_length=1)
 
 
@@ -118,7 +118,7 @@ def _sized(declared: Any, run: Run, catalogue: Catalogue) -> Schedule:
     written = declared if isinstance(declared, list) else [declared, "..."]
     goes_on = written[-1:] in (["..."], ["…"])
     with showing("write sizes: [4, 1, 1], or [4, 2, ...] to go on until no class is left"):
-        sizes = OwnSizes.checked(sizes=written[: -1 if goes_on else None]).sizes
+        sizes = UserSizes.checked(sizes=written[: -1 if goes_on else None]).sizes
     schedule, taught = run.schedule, run.schedule.pool(*catalogue.classes(run.data))
     if (needed := sum(sizes[:-1]) + 1 if goes_on else sum(sizes)) > len(taught):
         raise UserError(f"sizes: these need {needed} classes, and there are {len(taught)}")
@@ -140,7 +140,7 @@ def _stream(declared: Any, run: Run, catalogue: Catalogue) -> Schedule:
         declared = {} if str(declared).lower() in ("true", "none") else {"blur": declared}
     inherited = vars(run.schedule.stream) if run.schedule.stream else {}
     with showing("write stream: {blur: 0.2}, with `exposures` or `sizes` if you like"):
-        stream = Stream(**OwnStream.checked(**inherited | declared).model_dump())
+        stream = Stream(**UserStream.checked(**inherited | declared).model_dump())
     if run.schedule.kind not in ("single", "listed", "stream"):
         raise UserError("give it `sizes`, since the run that this one is like has no turns to blur")
     schedule = replace(run.schedule, kind="stream", stream=stream)

@@ -7,46 +7,48 @@ from torch import Tensor
 
 from pipeline.learning.hardware import Batch
 from pipeline.learning.tasks.base import Predictor, Task
-from pipeline.settings.scoring import OwnMetric
+from pipeline.settings.scoring import UserMetric
 from pipeline.store.scores import MeshArrays
 
-Own = Mapping[str, OwnMetric]
+Own = Mapping[str, UserMetric]
 
 
-def own_scores(
-    task: Task, predictor: Predictor, batch: Batch, shapes: Sequence[MeshArrays], own: Own
+def user_scores(
+    task: Task, predictor: Predictor, batch: Batch, shapes: Sequence[MeshArrays], plugins: Own
 ) -> dict[str, np.ndarray]:
     """One value for each item, by metric."""
-    if not own:
+    if not plugins:
         return {}
-    rows = list(_of_shapes(task, batch, shapes, own) if shapes else _of_maps(predictor, batch, own))
-    return {name: np.array([row[name] for row in rows]) for name in own}
+    rows = list(
+        _of_shapes(task, batch, shapes, plugins) if shapes else _of_maps(predictor, batch, plugins)
+    )
+    return {name: np.array([row[name] for row in rows]) for name in plugins}
 
 
 def _of_shapes(
-    task: Task, batch: Batch, shapes: Sequence[MeshArrays], own: Own
+    task: Task, batch: Batch, shapes: Sequence[MeshArrays], plugins: Own
 ) -> Iterator[dict[str, float]]:
     from trimesh import Trimesh
 
-    from pipeline.analysis.shapes import own_shape_scores  # training jobs never need geometry
+    from pipeline.analysis.shapes import user_shape_scores  # training jobs never need geometry
 
     poses = batch["pose"].cpu().numpy()
     for item, pose, (vertices, faces) in zip(batch["items"], poses, shapes, strict=True):
         shape = Trimesh(vertices, faces, process=False) if len(faces) else vertices
-        yield own_shape_scores(task.data, task.scoring, own, item, pose, shape)
+        yield user_shape_scores(task.data, task.scoring, plugins, item, pose, shape)
 
 
-def _of_maps(predictor: Predictor, batch: Batch, own: Own) -> Iterator[dict[str, float]]:
-    from pipeline.analysis.shapes import own_score
+def _of_maps(predictor: Predictor, batch: Batch, plugins: Own) -> Iterator[dict[str, float]]:
+    from pipeline.analysis.shapes import user_score
 
     predicted = predictor(batch["input"])
     for row, item in enumerate(batch["items"]):
         mask, scores = _picture(batch["silhouette"][row]) > 0, {}
-        for name, metric in own.items():
+        for name, metric in plugins.items():
             maps = [_picture(each[metric.of][row]) for each in (predicted, batch)]
             if metric.of == "silhouette":
                 maps = [picture > 0 for picture in maps]
-            scores[name] = own_score(name, metric, item, *maps, mask)
+            scores[name] = user_score(name, metric, item, *maps, mask)
         yield scores
 
 

@@ -7,19 +7,19 @@ from dataclasses import replace
 from pipeline.errors import UserError
 from pipeline.experiments import sweeps
 from pipeline.experiments.catalogue import Catalogue
-from pipeline.experiments.own_methods import suited, takes, with_method
-from pipeline.experiments.own_schedules import declared_schedule
 from pipeline.experiments.runs import Run, for_method
 from pipeline.experiments.schedules import Schedule
+from pipeline.experiments.user_methods import suited, takes, with_method
+from pipeline.experiments.user_schedules import declared_schedule
 from pipeline.settings.code import Sources
-from pipeline.settings.declarations import OwnRun, about
+from pipeline.settings.declarations import UserRun, about
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.settings.load import overlay
 from pipeline.settings.recipes import ClassifierRecipe, Recipe
 from pipeline.settings.section import unknown
 
 
-class OwnRuns:
+class UserRuns:
     """The paper's runs and a user's. `code` holds the sources of each `module:object`."""
 
     def __init__(
@@ -48,15 +48,15 @@ class OwnRuns:
             raise UserError(unknown("run", name, {*self.runs, *self.settings.runs}))
         return [self.runs[name]]
 
-    def derive(self, own: OwnRun, like: Run) -> Run:
+    def derive(self, given: UserRun, like: Run) -> Run:
         """`like`, with the changes of a declaration that has no sweep."""
         with about("recipe"):
-            recipe = self._recipe(like, own)
-        run = with_method(replace(like, recipe=recipe), own, self.code)
-        if own.schedule is None:
+            recipe = self._recipe(like, given)
+        run = with_method(replace(like, recipe=recipe), given, self.code)
+        if given.schedule is None:
             return run
         with about("schedule"):
-            return on_schedule(run, declared_schedule(own.schedule, run, self.catalogue))
+            return on_schedule(run, declared_schedule(given.schedule, run, self.catalogue))
 
     def _declare(self, name: str) -> None:
         if name in self._waiting:
@@ -67,7 +67,7 @@ class OwnRuns:
         with about(f"runs.{name}"):
             combinations = list(sweeps.combinations(self.settings.runs[name]))
         self._waiting.append(name)
-        for like in {own.like: None for _, own in combinations}:
+        for like in {given.like: None for _, given in combinations}:
             for maker in self._makers(like):
                 self._declare(maker)
         self._waiting.pop()
@@ -81,20 +81,24 @@ class OwnRuns:
         others = (other for other in self.settings.runs if other not in self._waiting)
         return [] if name in self.runs else [o for o in others if name.startswith(f"{o}-")]
 
-    def _members(self, name: str, combinations: Sequence[tuple[sweeps.Swept, OwnRun]]) -> list[Run]:
+    def _members(
+        self, name: str, combinations: Sequence[tuple[sweeps.Swept, UserRun]]
+    ) -> list[Run]:
         """A run that is like a sweep is swept too, over the keys that it does not set itself."""
-        wanted: dict[sweeps.Swept, tuple[OwnRun, Run]] = {}
-        for swept, own in combinations:
-            for like in self.named(own.like):
-                inherited = sweeps.not_set_by(own, like.swept) if own.like in self._declared else ()
-                wanted.setdefault(tuple(dict(inherited + swept).items()), (own, like))
+        wanted: dict[sweeps.Swept, tuple[UserRun, Run]] = {}
+        for swept, given in combinations:
+            for like in self.named(given.like):
+                inherited = (
+                    sweeps.not_set_by(given, like.swept) if given.like in self._declared else ()
+                )
+                wanted.setdefault(tuple(dict(inherited + swept).items()), (given, like))
         with about("sweep"):
             sweeps.check_size(len(wanted))
-        methods = {own.method or like.method for own, like in wanted.values()}
+        methods = {given.method or like.method for given, like in wanted.values()}
         members: dict[sweeps.Swept, Run] = {}
-        for asked, (own, like) in wanted.items():
+        for asked, (given, like) in wanted.items():
             with about(", ".join(f"{key} {value}" for key, value in asked)):
-                run = self.derive(suited(own, like, methods, self.code), like)
+                run = self.derive(suited(given, like, methods, self.code), like)
             swept = tuple((key, value) for key, value in asked if takes(run, key))
             if swept not in members:
                 run = members[swept] = replace(run, name=sweeps.run_name(name, swept), swept=swept)
@@ -102,15 +106,15 @@ class OwnRuns:
                 self.runs[run.name], self.likes[run.name] = run, like
         return list(members.values())
 
-    def _recipe(self, like: Run, own: OwnRun) -> Recipe:
+    def _recipe(self, like: Run, given: UserRun) -> Recipe:
         settings, values = self.settings, like.recipe.model_dump()
         if isinstance(like.recipe, ClassifierRecipe):
             section = settings.render_classifier if like.data == "renders" else settings.classifier
             values["gdumb_steps"] = section.gdumb_steps
-        recipe = like.recipe.checked(**overlay(values, own.recipe))
+        recipe = like.recipe.checked(**overlay(values, given.recipe))
         settings.check_samples(recipe)
         if isinstance(recipe, ClassifierRecipe):
-            return for_method(recipe, own.method or like.method)
+            return for_method(recipe, given.method or like.method)
         return recipe
 
 
