@@ -44,9 +44,8 @@ def not_set_by(user_run: UserRun, swept: Swept) -> Swept:
     """Those of another run's swept values that a run like it keeps."""
     given = user_run.model_dump(exclude_defaults=True, exclude={"like"})
     keys = dict(flattened(given)).keys() - {"schedule"}
-    if isinstance(user_run.schedule, list) or is_order_file(
-        user_run.schedule
-    ):  # others build on `like`'s
+    # Other kinds of schedule build on that of `like`.
+    if isinstance(user_run.schedule, list) or is_order_file(user_run.schedule):
         keys |= {key for key, _ in swept if key.startswith("schedule")}
     if keys & {"exemplars", "exemplars_per_class"}:
         keys |= {"exemplars", "exemplars_per_class"}
