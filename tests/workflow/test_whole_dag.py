@@ -257,7 +257,7 @@ def test_a_report_covers_the_figures_that_are_asked_for_or_else_all(tmp_path, sn
 
 def test_a_report_follows_the_settings_and_leaves_out_stale_figures(study_folder, snakemake):
     jobs = planned(snakemake(study_folder, "-n", "report", sdfnet="{epochs: 1}"))
-    assert jobs == {"write_report": 1, "report": 1}
+    assert jobs == {"score_tables": 1, "write_report": 1, "report": 1}
 
 
 def test_snakemakes_own_report_holds_the_figures(study_folder, tmp_path, snakemake):
