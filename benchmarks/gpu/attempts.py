@@ -24,9 +24,10 @@ def check_all(data: Generated, model: str, compiles: Any) -> Figures:
 
 
 def attempt(measure: Callable[..., Figures], data: Generated, model: str, *more: Any) -> Figures:
-    print(f"{time.strftime('%X')} {model}: {measure.__name__}", file=sys.stderr)
     try:
-        return measure(data, model, *more)
+        figures = measure(data, model, *more)
     except Exception as error:
         traceback.print_exc()
-        return {f"failed {measure.__name__}": f"{measure.__name__} raised {error!r:.200}"}
+        figures = {f"failed {measure.__name__}": f"{measure.__name__} raised {error!r:.200}"}
+    print(f"{time.strftime('%X')} {model}, {measure.__name__}: {figures}", file=sys.stderr)
+    return figures
