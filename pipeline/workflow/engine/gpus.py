@@ -29,6 +29,11 @@ def visible_gpus() -> list[str]:
     return list(itertools.takewhile(is_gpu, os.environ[VISIBLE].replace(" ", "").split(",")))
 
 
+def holds_gpu() -> bool:
+    """Whether Snakemake gave this job a GPU."""
+    return os.environ.get(GRANTED, "0") != "0"
+
+
 def claim_gpu() -> None:
     """Hide all but the least busy GPU from this process and its children, or all if it has none."""
     granted = os.environ.get(GRANTED)

@@ -11,7 +11,7 @@ from pipeline.errors import UserError
 from pipeline.store.lease import follow_controller
 from pipeline.store.progress import saved_since
 from pipeline.store.timings import timed
-from pipeline.workflow.engine.gpus import GRANTED, claim_gpu
+from pipeline.workflow.engine.gpus import claim_gpu, holds_gpu
 from pipeline.workflow.engine.slurm import outlast_time_limit
 from pipeline.workflow.jobs.imports import watch_imports
 from pipeline.workflow.jobs.runner import run_job
@@ -35,7 +35,7 @@ def main(job: str, log_file: str, threads: str, output: str, *pairs: str) -> int
         claim_gpu()
         watch_imports(plan)
         outlast_time_limit(partial(saved_since, plan.root, output))
-        with timed(plan.root, job, output, int(threads), has_gpu=os.getenv(GRANTED, "0") != "0"):
+        with timed(plan.root, job, output, int(threads), has_gpu=holds_gpu()):
             run_job(plan, job, output, int(threads), **wildcards)
     except (UserError, OSError) as error:
         log.error("Error: %s", error)

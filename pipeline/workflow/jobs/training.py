@@ -1,7 +1,6 @@
 """Jobs that train and score a range of exposures of one run's seed."""
 
 import logging
-import os
 from pathlib import Path
 
 from pipeline.errors import UserError
@@ -14,7 +13,7 @@ from pipeline.store.checkpoints import can_train_on, drop_optimiser, load_checkp
 from pipeline.store.curves import Plot, plotting
 from pipeline.store.objects import Item
 from pipeline.store.progress import resumable
-from pipeline.workflow.engine.gpus import GRANTED
+from pipeline.workflow.engine.gpus import holds_gpu
 from pipeline.workflow.jobs.data import open_data
 from pipeline.workflow.jobs.lineage import inherit_checkpoints
 from pipeline.workflow.plan.run_seeds import RunSeed
@@ -112,8 +111,8 @@ def _forget_fits(trainer: Trainer) -> None:
 def start_trainer(plan: Plan, run_seed: RunSeed, threads: int) -> Trainer:
     settings = plan.study.settings
     # A job that holds a GPU must not train on the CPU unnoticed.
-    holds_gpu = os.environ.get(GRANTED, "0") != "0" and settings.compute.device == "auto"
-    compute = settings.compute.but(device="cuda") if holds_gpu else settings.compute
+    needs_cuda = holds_gpu() and settings.compute.device == "auto"
+    compute = settings.compute.but(device="cuda") if needs_cuda else settings.compute
     hardware = Hardware.choose(compute, threads)
     task = start_task(plan, run_seed, keep_in_memory=not hardware.loader_workers)
     return Trainer(task, run_seed.scenario, run_seed.seed, hardware)
