@@ -12,6 +12,8 @@ Input = Literal["2.5d", "rgb", "points"]
 Data = Literal["objects", "renders", "images", "inaturalist"]
 Frame = Literal["vc", "oc"]
 INPUT_STAGE = {"2.5d": "sketch", "rgb": "rgb", "points": "sdf"}
+REPEATED_EPOCHS = 100
+"""Of each exposure in the paper's Fig. 3b."""
 
 
 class Options(dict[str, Any]):
@@ -170,8 +172,9 @@ class PaperRuns:
         return replace(run, method="nearest-mean") if recipe.encoder.weights else None
 
     def _on_objects(self, name: str, task: str, recipe: Recipe, schedule: str) -> Run:
-        if schedule == "repeated":
-            recipe = recipe.but(epochs=self.settings.shape_experiments.repeated_epochs)
+        epochs = self.settings.shape_experiments.repeated_epochs
+        if schedule == "repeated" and (epochs or not recipe.steps):
+            recipe = recipe.but(epochs=epochs or REPEATED_EPOCHS, steps=None)
         return Run(f"{name}-{schedule}", task, recipe, self.shape_schedules[schedule])
 
     def _on_renders(self, name: str, task: str, recipe: Recipe, schedule: str = "core") -> Run:
@@ -192,7 +195,8 @@ def trains_as_released(run: Run) -> bool:
     side = recipe.get("encoder", recipe).get("input_size")
     crops_changed = run.data != "objects" and side // 8 != 4
     method_changed = run.method in ("icarl", "e2eil", "nearest-mean") or recipe["scored"] == "best"
-    return upgraded_recipe(recipe) == recipe and not (crops_changed or method_changed)
+    is_new = crops_changed or method_changed or recipe["steps"]
+    return upgraded_recipe(recipe) == recipe and not is_new
 
 
 def for_method(recipe: ClassifierRecipe, method: str) -> ClassifierRecipe:

@@ -66,6 +66,11 @@ def seen_by(exposures: Exposures, number: int) -> tuple[str, ...]:
     return tuple(dict.fromkeys(name for classes in exposures[:number] for name in classes))
 
 
+def share_of_steps(steps: int, number: int, exposures: int) -> int:
+    """What exposure `number` takes of a run's steps: as even a share as can be, and at least 1."""
+    return max(1, steps * number // exposures - steps * (number - 1) // exposures)
+
+
 def class_order(classes: Sequence[str], seed: int | str, first: Sequence[str] = ()) -> list[str]:
     """A shuffle that all runs of one seed share; one more class leaves the others' order alone."""
     rest = sorted(set(classes) - set(first), key=lambda name: stable_seed("order", seed, name))

@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 from torch import Tensor, nn
 
 from pipeline.experiments.scenarios import Scenario
-from pipeline.experiments.schedules import Exposures, seen_by
+from pipeline.experiments.schedules import Exposures, seen_by, share_of_steps
 from pipeline.learning import carried
 from pipeline.learning.data import FixedBatches, RngState, draw
 from pipeline.learning.exposure import Exposure
@@ -58,6 +58,12 @@ class Trainer:
     def number(self) -> int:
         return self.exposure.number
 
+    @property
+    def exposure_steps(self) -> int | None:
+        """The current exposure's share of the recipe's `steps`, if it sets any."""
+        steps = self.task.run.recipe.steps
+        return steps and share_of_steps(steps, self.number, len(self.exposures))
+
     def advance(self) -> None:
         """Learn the next exposure."""
         classes, number = self.exposures[self.number], self.number + 1
@@ -91,7 +97,12 @@ class Trainer:
     def fit(
         self, items: Sequence[Item], loss: Loss | None = None, phase: str = "train", **changes: Any
     ) -> None:
-        """Train on `items`, by the task's loss and the run's recipe unless told otherwise."""
+        """Train on `items`, by the task's loss and the run's recipe unless told otherwise.
+
+        Here `steps` are those of this one fit.
+        """
+        if steps := changes.get("steps", None if "epochs" in changes else self.exposure_steps):
+            changes |= {"epochs": 0, "min_steps": max(steps, changes.get("min_steps", 0))}
         if items:  # or every object of the exposure was skipped
             self._fits += 1
             Fit(self, items, phase, changes, f"fit-{self.number}-{self._fits}").run(loss)

@@ -10,6 +10,7 @@ from pipeline.errors import UserError
 from pipeline.settings.schema import Settings
 
 PRESETS = Path(__file__).with_name("presets.yaml")
+REPLACED_BY_STEPS = {"epochs", "min_steps", "gdumb_steps"}
 
 
 def load_settings(config: Mapping[str, Any]) -> Settings:
@@ -27,8 +28,10 @@ def load_settings(config: Mapping[str, Any]) -> Settings:
 
 
 def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """`base` with `changes`, at any depth."""
+    """`base` with `changes`, at any depth. New `epochs` cancel the `steps` of `base`."""
     merged = dict(base)
+    if "steps" in base and changes.keys() & REPLACED_BY_STEPS:
+        merged["steps"] = None
     for key, value in changes.items():
         if not isinstance(merged.get(key), Mapping):
             # Snakemake hands over nested `--config` values as text.

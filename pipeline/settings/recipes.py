@@ -52,6 +52,8 @@ class Recipe(Section):
     """Passes over an exposure's training items."""
     min_steps: NonNegativeInt = 0
     """Small exposures are repeated until they fill this many steps."""
+    steps: PositiveInt | None = None
+    """Steps of a whole run, shared equally by its exposures, in place of any other duration."""
     batch_size: int = Field(default=64, ge=2)
     """Items in one step."""
     scored: Literal["last", "best"] = "last"

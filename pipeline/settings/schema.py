@@ -49,8 +49,8 @@ class ShapeExperiments(Section):
     """How often each core class is taught in Fig. 3b."""
     repeated_classes_per_exposure: PositiveInt = 2
     """In Fig. 3b."""
-    repeated_epochs: PositiveInt = 100
-    """Epochs of each exposure in Fig. 3b."""
+    repeated_epochs: PositiveInt | None = None
+    """Epochs of each exposure in Fig. 3b. Empty means the recipe's `steps`, or else 100."""
     exemplars: PositiveInt = 1000
     """Objects in the memory of GDumb and GSmart."""
     proxy_exemplars: PositiveInt = 20

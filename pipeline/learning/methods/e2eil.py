@@ -25,14 +25,21 @@ class EndToEnd(FineTuning):
             self.remember(exposure)
             return
         start, recipe = self.learner.steps, self.task.recipe
-        self.learner.fit(self.with_exemplars(exposure), self.cross_distilled(exposure.old))
-        steps = max(recipe.min_steps, int(BALANCED_STEPS * (self.learner.steps - start)))
+        allowed = self.learner.exposure_steps
+        first = allowed and round(allowed / (1 + BALANCED_STEPS))
+        loss = self.cross_distilled(exposure.old)
+        self.learner.fit(self.with_exemplars(exposure), loss, steps=first)
+        taken = self.learner.steps - start
+        if allowed:
+            duration = {"steps": max(1, allowed - taken)}
+        else:
+            duration = {"min_steps": max(recipe.min_steps, int(BALANCED_STEPS * taken))}
         self.remember(exposure)
         # The memory holds equally many of each class. The new classes are now distilled as well,
         # so that they lose nothing by the samples that were dropped.
         rate = BALANCED_RATE * recipe.learning_rate
         loss = self.cross_distilled(exposure.old, exposure.classes)
-        self.learner.fit(self.memory.items(), loss, "balance", learning_rate=rate, min_steps=steps)
+        self.learner.fit(self.memory.items(), loss, "balance", learning_rate=rate, **duration)
 
     def cross_distilled(self, *groups: Sequence[str]) -> Loss:
         """Cross-entropy, plus distillation within each group from the network as it is now."""

@@ -41,10 +41,9 @@ def lineage(plan: Plan, run_seed: RunSeed) -> list[str]:
         for name in run_seed.classes
     }
     names = [run_seed.shaped_by((), [run_seed.classes, run_seed.data_files([])])]
-    for classes in run_seed.scenario.exposures:
-        names.append(
-            run_seed.shaped_by((classes,), [names[-1], *(stamps[name] for name in classes)])
-        )
+    for number, classes in enumerate(run_seed.scenario.exposures, 1):
+        data = [names[-1], *(stamps[name] for name in classes)]
+        names.append(run_seed.shaped_by((classes,), data, number))
     return names
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from pipeline.experiments.metrics import scoring_of, user_metrics
 from pipeline.experiments.runs import Run
 from pipeline.experiments.scenarios import Scenario
-from pipeline.experiments.schedules import Exposures, seen_by
+from pipeline.experiments.schedules import Exposures, seen_by, share_of_steps
 from pipeline.settings.fingerprint import VERSIONS, fingerprint
 from pipeline.settings.scoring import ScoringSettings, UserMetric
 from pipeline.workflow.plan.datasets import Datasets
@@ -97,10 +97,17 @@ class RunSeed:
         shaping = self.shaped_by(self.exposures, self._data_stamp(self.classes))
         return f"{self.run.name}-seed{self.seed}-{shaping}"
 
-    def shaped_by(self, exposures: Exposures, data: object) -> str:
-        """A fingerprint of these exposures and data, with all else that shapes the weights."""
+    def shaped_by(self, exposures: Exposures, data: object, first: int = 1) -> str:
+        """A fingerprint of these exposures and data, with all else that shapes the weights.
+
+        `first` is the number of the first of the exposures.
+        """
         settings = self.datasets.study.settings
-        recipe = self.run.recipe.but(exposures_per_job=1)
+        recipe, shares = self.run.recipe.but(exposures_per_job=1), []
+        if steps := recipe.steps:
+            numbers = range(first, first + len(exposures))
+            shares = [share_of_steps(steps, number, len(self.exposures)) for number in numbers]
+            recipe = recipe.but(steps=None, epochs=0, min_steps=0)
         if encoder := self.run.encoder:  # a weights file counts by its content, wherever it lies
             recipe = recipe.but(encoder=encoder.but(weights=self.weights))
         run = replace(
@@ -121,7 +128,7 @@ class RunSeed:
             self.features_of and self.features_of.name,
             None if run.keeps_checkpoints else self._scoring,
         ]
-        return fingerprint(shaping + self.scenario.shaping)
+        return fingerprint(shaping + self.scenario.shaping + shares)
 
     @property
     def folder(self) -> str:
