@@ -8,8 +8,10 @@ from pipeline.settings.scoring import ScoringSettings
 
 HEADLINE = "fscore@1"
 """In the paper's figures, it gives way to the F-score that `scoring.scaling` chooses."""
-CONTEXT: tuple[Literal["ceiling", "retrieval"], ...] = ("ceiling", "retrieval")
-"""The analyses that stand beside every shape score."""
+ContextKind = Literal["ceiling", "retrieval", "visible", "constant"]
+"""The analyses that stand beside a run's scores. No network and no seed changes them."""
+NO_LEARNING: dict[ContextKind, str] = {"visible": "visible surface", "constant": "best constant"}
+"""Those that a learner has to beat, each with its name in figures and tables."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,12 @@ class Panel:
 class Analysis:
     """A job that derives a small table from a run's data or checkpoints, once per seed."""
 
-    kind: Literal["output-shift", "label-shift", "probe", "feature-drift", "ceiling", "retrieval"]
+    kind: Literal["output-shift", "label-shift", "probe", "feature-drift"] | ContextKind
     run: Run
     reference: Run | None = None
     """The run whose features are compared with `run`'s."""
     scored: tuple[tuple[str, int], ...] = ()
-    """For a ceiling or a retrieval, which no seed changes: classes, and objects of each."""
+    """For a context: the classes that it scores, and how many objects of each."""
 
     @property
     def reads_checkpoints(self) -> bool:
@@ -69,6 +71,11 @@ class Figure:
         """With those that only its analyses read."""
         analysed = [run for a in self.analyses for run in (a.run, a.reference) if run]
         return list(dict.fromkeys(self.runs + analysed))
+
+    @property
+    def shows_no_learning(self) -> bool:
+        """Whether it sets its runs beside what they would score without learning."""
+        return self.layout in ("curves", "comparison", "benchmark")
 
     @property
     def suffixes(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from pipeline.analysis.claims import WORDS, Finding, examine, unaligned
 from pipeline.experiments.claims import Claim
-from pipeline.experiments.figures import CONTEXT, Figure
+from pipeline.experiments.figures import Figure
 from pipeline.experiments.runs import Run
 from pipeline.report.results import Results
 from pipeline.store.tables import write_csv
@@ -19,6 +19,7 @@ CLAIM_COLUMNS = (
     "claim statement target runs metric statistic value low high bound seeds published "
     "rule verdict reason"
 )
+KINDS = "ceiling", "retrieval"
 RETRIEVED_BY = {"2.5d": "depth and normals", "rgb": "RGB with an oracle mask", "points": "points"}
 
 
@@ -69,7 +70,7 @@ def write_claims(path: Path, found: Mapping[Claim, Finding], seeds: int) -> None
 
 
 def contexts(runs: Sequence[Run], results: Results) -> Iterator[Context]:
-    for run in filter(results.has_context, runs):
+    for run in (run for run in runs if results.has_context(run) and run.target_stage == "sdf"):
         for over in ("seen", "held-out") if run.scores_held_out else ("seen",):
             final = {
                 metric: float(np.mean([m.curve(over)[-1] for m in results.seeds(run, metric)]))
@@ -77,13 +78,13 @@ def contexts(runs: Sequence[Run], results: Results) -> Iterator[Context]:
             }
             empty, by = final.pop("empty", math.nan), RETRIEVED_BY[run.input]
             for metric, value in final.items():
-                ceiling, retrieval = (reference(run, k, metric, over, results)[-1] for k in CONTEXT)
+                ceiling, retrieval = (reference(run, k, metric, over, results)[-1] for k in KINDS)
                 yield Context(run.name, over, metric, value, ceiling, retrieval, empty, by)
 
 
 def reference(run: Run, kind: str, metric: str, over: str, results: Results) -> np.ndarray:
     """A ceiling's or retrieval's score at each exposure, on the classes that a curve averages."""
-    means, curves = results.context(run, kind).get(metric, math.nan), []
+    means, curves = results.context(run, kind).groupby("class").mean().get(metric, math.nan), []
     for matrix in results.seeds(run, metric):
         constant = (0 * matrix.values.fillna(0)).add(means, axis=0)
         curves.append(replace(matrix, values=constant).curve(over))  # type: ignore[arg-type]

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from pipeline.analysis.transfer import ScoreMatrix
-from pipeline.experiments.figures import CONTEXT
 from pipeline.experiments.runs import Run
 from pipeline.report.browser.viewer import showcase
 from pipeline.report.curves import averaged
-from pipeline.report.findings import reference
+from pipeline.report.findings import KINDS, reference
 from pipeline.report.page import over_seeds, spaced
 from pipeline.report.results import Results
 
@@ -28,14 +27,20 @@ def run_data(run: Run, metrics: Sequence[str], results: Results) -> dict[str, An
             for metric in dict.fromkeys([*metrics, "empty"])
             if metric in results.metrics(run)
         ],
-        "objects": showcase(run, results) if results.has_context(run) else [],
+        "objects": showcase(run, results)
+        if results.has_context(run) and run.target_stage == "sdf"
+        else [],
     }
 
 
 def _metric(run: Run, metric: str, exposures: list[int], results: Results) -> dict[str, Any]:
     seeds, curves = results.seeds(run, metric), []
     known = seeds[0].metric
-    kinds = CONTEXT if results.has_context(run) and metric != "empty" else ()
+    kinds = (
+        KINDS
+        if results.has_context(run) and run.target_stage == "sdf" and metric != "empty"
+        else ()
+    )
     for over in ("seen", "held-out"):
         mean, spread = over_seeds([matrix.curve(over)[exposures] for matrix in seeds])
         if not np.isnan(mean).all():

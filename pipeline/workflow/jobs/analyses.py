@@ -34,8 +34,7 @@ def _result(plan: Plan, analysis: Analysis, seed: int, threads: int, folder: Pat
     if analysis.scored:
         from pipeline.workflow.jobs import context  # and only these need geometry
 
-        score = context.ceiling if analysis.kind == "ceiling" else context.retrieval
-        return score(plan, run_seed, dict(analysis.scored), folder)
+        return context.JOBS[analysis.kind](plan, run_seed, dict(analysis.scored), folder)
     measure_shift = _output_shift if analysis.kind == "output-shift" else _label_shift
     return {"shift": measure_shift(plan, run_seed)}
 

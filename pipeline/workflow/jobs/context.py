@@ -15,6 +15,7 @@ from pipeline.analysis.retrieval import (
     nearest,
 )
 from pipeline.analysis.shapes import score_shape, true_surface
+from pipeline.analysis.visible import visible_surface
 from pipeline.corpus.views import object_poses, scored_view
 from pipeline.geometry.mise import extract_mesh
 from pipeline.geometry.scores import surface_scores
@@ -24,13 +25,15 @@ from pipeline.settings.fingerprint import fingerprint
 from pipeline.store.analyses import read_analysis, write_analysis
 from pipeline.store.objects import Item, ObjectStore
 from pipeline.workflow.jobs.truth import pose_in, true_mesh
-from pipeline.workflow.plan.context import cloud_size, predicted_points
+from pipeline.workflow.plan.context import cloud_size, map_size, predicted_points
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.targets import Plan
 
 Rows = list[dict[str, Any]]
 SEARCHED_AT_ONCE, SCORED_AT_ONCE = 500, 20
 """Objects between saves: under a minute's work at the paper's sizes."""
+CHOOSING_OBJECTS = 20
+"""Training objects of each class, at most, on which the best constants are chosen."""
 
 
 def ceiling(plan: Plan, run_seed: RunSeed, scored: Mapping[str, int], folder: Path) -> Rows:
@@ -92,6 +95,51 @@ def retrieval(plan: Plan, run_seed: RunSeed, scored: Mapping[str, int], folder: 
         (item, Item(*match), view) for item, (_, match, view) in zip(items, best, strict=True)
     ]
     return _score_each(folder, matches, score)
+
+
+def visible(plan: Plan, run_seed: RunSeed, scored: Mapping[str, int], folder: Path) -> Rows:
+    """The input itself: the surface that a sketch shows, or the points of a cloud."""
+    run, store = run_seed.run, ObjectStore(plan.root, plan.datasets.index, run_seed.stages)
+    settings = plan.study.settings
+
+    def shown(item: Item, pose: np.ndarray) -> Any:
+        if run.input == "points":
+            return true_surface(store, item, pose)[0][: cloud_size(run) or None]
+        surface = visible_surface(*_sketch(store, item))
+        surface.vertices = surface.vertices @ pose_in(plan, "vc", item) @ pose.T
+        return surface
+
+    def score(item: Item) -> dict[str, Any]:
+        pose = pose_in(plan, run.frame, item)
+        scores = score_shape(store, settings.scoring, True, item, pose, shown(item, pose))
+        scores.pop("volume_iou", None)  # an open surface has no inside
+        return {"item": item, "scores": scores}
+
+    return _score_each(folder, _test_items(plan, store, scored), score)
+
+
+def constant(plan: Plan, run_seed: RunSeed, scored: Mapping[str, int], folder: Path) -> Rows:
+    """The one depth, and the one normal, that score best on the training objects."""
+    from pipeline.learning.constants import best_constants, constant_scores  # these need torch
+
+    store = ObjectStore(plan.root, plan.datasets.index, run_seed.stages)
+    size = map_size(run_seed)
+    known = (store.items(name, "train")[:CHOOSING_OBJECTS] for name in run_seed.classes)
+    best = best_constants(([_sketch(store, item) for item in items] for items in known), size)
+
+    def score(item: Item) -> dict[str, Any]:
+        return {"item": item, "scores": constant_scores(best, _sketch(store, item), size)}
+
+    return _score_each(folder, _test_items(plan, store, scored), score)
+
+
+JOBS = {"ceiling": ceiling, "retrieval": retrieval, "visible": visible, "constant": constant}
+
+
+def _sketch(store: ObjectStore, item: Item) -> tuple[np.ndarray, np.ndarray]:
+    """Depth and normals of the view that is scored."""
+    view = scored_view(*item, store.index.views)
+    return store.read("sketch", item, "depth", view), store.read("sketch", item, "normals", view)
 
 
 def _score_each[T](folder: Path, things: Sequence[T], score: Callable[[T], Any]) -> Rows:
