@@ -20,7 +20,7 @@ from pipeline.store.checkpoints import load_checkpoint
 
 RECIPES = (
     *(recipes.MapRecipe, recipes.AutoencoderRecipe, recipes.ClassifierRecipe),
-    *(recipes.ViewRecipe, recipes.CloudRecipe, recipes.PlaneRecipe),
+    *(recipes.ViewRecipe, recipes.PixelRecipe, recipes.CloudRecipe, recipes.PlaneRecipe),
 )
 """A stored recipe is of the first kind that has all of its keys."""
 

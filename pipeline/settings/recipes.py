@@ -94,6 +94,17 @@ class ViewRecipe(FieldRecipe):
     """Train on quarter turns and mirror images of each view too, which helps a small dataset."""
 
 
+class PixelRecipe(FieldRecipe):
+    """PixelSDF, our own pixel-aligned model: see [PixelSDF](pixelsdf.md)."""
+
+    encoder: ResNetSize = ResNetSize(input_size=256, stem=2)
+    """The image encoder, which is the first half of a U-Net."""
+    turns: bool = True
+    """Train on quarter turns and mirror images of each view too."""
+    mirror_planes: int = Field(default=1, ge=0, le=4)
+    """Planes of symmetry that are sought in a 2.5D input, to complete its hidden side."""
+
+
 class CloudRecipe(FieldRecipe):
     """SDFNet, OccNet and the autoencoder from a point cloud."""
 
