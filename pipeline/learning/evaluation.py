@@ -1,6 +1,7 @@
 """What a trainer scores on the test items, at the exposure that it has reached."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 import torch
@@ -18,24 +19,33 @@ from pipeline.store.scores import Scores
 
 @torch.no_grad()
 def score_exposure(
-    trainer: Trainer, items: Sequence[Item], plugins: Mapping[str, UserMetric] | None = None
+    trainer: Trainer,
+    items: Sequence[Item],
+    plugins: Mapping[str, UserMetric] | None = None,
+    *,
+    classes: Collection[str] | None = None,
+    bare: bool = False,
 ) -> Scores:
     """Score the current exposure, and keep the shape of each class's first item.
 
     The classes that it has just taught are scored again from other items' inputs, which shows
     what a learner scores that knows only a mean. For a classifier of the classes seen, that is
-    chance, and needs no measuring.
+    chance, and needs no measuring. `bare` leaves that out, and the slow metrics too.
+
+    Given `classes`, only those are scored.
     """
     task, number = trainer.task, trainer.number
     seen = set(seen_by(trainer.exposures, number))
     everything = task.scores_future_classes or not seen
     rows = {row: row for row, item in enumerate(items) if everything or item.class_name in seen}
+    if classes is not None:
+        rows = {r: r for r in rows if trainer.scenario.scored_as(items[r]).class_name in classes}
+    final = number == len(trainer.exposures) and not bare
     with trainer.as_scored():
-        predictor = trainer.method.predictor()
-        scores = _score(trainer, predictor, items, rows, plugins or {})
-        if task.scores_future_classes:
-            pairs = blind_pairs(trainer.scenario, number, items)
-            scores.blind = _score(trainer, predictor, items, pairs, plugins or {}).values
+        score = partial(_score, trainer, trainer.method.predictor(), items, plugins or {}, final)
+        scores = score(rows)
+        if task.scores_future_classes and not bare:
+            scores.blind = score(blind_pairs(trainer.scenario, number, items)).values
     return scores
 
 
@@ -43,8 +53,9 @@ def _score(
     trainer: Trainer,
     predictor: Predictor,
     items: Sequence[Item],
-    inputs: Mapping[int, int],
     plugins: Mapping[str, UserMetric],
+    final: bool,
+    inputs: Mapping[int, int],
 ) -> Scores:
     """`inputs` gives, for each row of `items` that is scored, the row whose input it gets."""
     scores, rows, done = Scores(trainer.number, {}), list(inputs), 0
@@ -58,7 +69,7 @@ def _score(
             (chunk, batch | {"input": other["input"]}) for (chunk, batch), (_, other) in pairs
         )
     showcase = {items[row].class_name: row for row in reversed(rows)}.values()
-    final, total = trainer.number == len(trainer.exposures), -(-len(rows) // trainer.scoring_batch)
+    total = -(-len(rows) // trainer.scoring_batch)
     for chunk, batch in progress(batches, total, f"exposure {trainer.number}, score"):
         result = trainer.task.score(predictor, batch, chunk, final)
         values = result.values | user_scores(trainer.task, predictor, batch, result.shapes, plugins)

@@ -1,6 +1,6 @@
 """A job's scores, set aside exposure by exposure until it has them all."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -32,20 +32,25 @@ class ScoreSheet:
         part = self._part(exposure)
         return part.exists() and read_scores(part)[0] == self.rows
 
-    def add(self, trainer: Trainer) -> None:
+    def add(
+        self, trainer: Trainer, classes: Collection[str] | None = None, *, bare: bool = False
+    ) -> None:
         """Score the trainer's current exposure, and plot the mean over the classes seen."""
-        scores = score_exposure(trainer, self.items, self.own)
-        classes = np.array([name for name, _ in self.rows])
+        scores = score_exposure(trainer, self.items, self.own, classes=classes, bare=bare)
+        names = np.array([name for name, _ in self.rows])
         write_scores(self._part(trainer.number), self.rows, [scores], "")
         seen = set(seen_by(trainer.scenario.scored_exposures, trainer.number))
-        for metric, values in scores.values.items() if seen else ():
-            scored = [values[(classes == name) & ~np.isnan(values)] for name in seen]
+        for metric, values in (
+            scores.values.items() if seen and seen.issubset(classes or seen) else ()
+        ):
+            scored = [values[(names == name) & ~np.isnan(values)] for name in seen]
             if means := [each.mean() for each in scored if len(each)]:
                 self.plot(f"score/{metric}", float(np.mean(means)), trainer.number)
 
     def write(self, path: Path, exposures: range, scoring: ScoringSettings) -> None:
         parts = (read_scores(self._part(number), showcase=True)[1][0] for number in exposures)
-        write_scores(path, self.rows, parts, scoring.model_dump_json(exclude={"scaling"}))
+        protocol = scoring.model_dump_json(exclude={"scaling", "every", "at_every_exposure"})
+        write_scores(path, self.rows, parts, protocol)
 
     def _part(self, exposure: int) -> Path:
         return self.folder / f"scores-{exposure}.h5"

@@ -15,6 +15,8 @@ from pydantic import (
 from pipeline.geometry.conventions import THRESHOLDS
 from pipeline.settings.section import Section
 
+Every = PositiveInt | Literal["last"]
+
 
 class ScoringSettings(Section):
     """How predicted shapes are meshed and scored."""
@@ -43,6 +45,15 @@ class ScoringSettings(Section):
     """Which F-score is drawn and tested: `own` is `published_fscore@1`, `truth` is `fscore@1`."""
     chamfer: Literal["last", "always"] = "last"
     """When `chamfer`, `normal_consistency` and `volume_iou` are computed, unless plotted."""
+    every: Every = 1
+    """Above 1, or `last`: shapes are [scored sparsely](reruns.md#scoring-less), at less cost."""
+    at_every_exposure: tuple[str, ...] = ()
+    """Runs that are scored in full even so. In a name, `*` stands for any text."""
+
+    @field_validator("at_every_exposure", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        return [value] if isinstance(value, str) else value or ()
 
     @field_validator("thresholds")
     @classmethod

@@ -61,8 +61,8 @@ def read_showcase(path: Path, exposure: int, metric: str) -> dict[Item, tuple[Me
     """The showcase objects' meshes at one exposure, each with its score."""
     with formats.reading(path, "scores") as file:
         items, scores = _items(file), _scores(file, exposure, showcase=True)
-    values = scores.values[metric]
-    return {items[row]: (mesh, float(values[row])) for row, mesh in scores.showcase.items()}
+    shown = scores.showcase.items()
+    return {items[row]: (mesh, float(scores.values[metric][row])) for row, mesh in shown}
 
 
 def _items(file: h5py.File) -> list[Item]:

@@ -53,13 +53,13 @@ class StoredResults:
         return self._contexts(run, kind)
 
     def _context(self, run: Run, kind: str) -> pd.DataFrame:
-        parts = [self._read(a, 0) for a in self.plan.context[run] if a.kind == kind]
+        jobs = (analysis for analysis in self.plan.context.get(run, ()) if analysis.kind == kind)
+        files = [self.plan.root / self.plan.analysis_file(analysis, 0) for analysis in jobs]
+        parts = [read_analysis(file) for file in files if file.exists()]
         known = {Item(*row["item"]): row["scores"] for part in parts for row in part}
         scored, _ = read_scores(self.plan.root / self.plan.run_seed(run, 0).all_scores[0])
-        classes = pd.Index([item.class_name for item in scored], name="class")
-        return (
-            pd.DataFrame([known.get(item, {}) for item in scored], classes).groupby("class").mean()
-        )
+        rows = pd.MultiIndex.from_tuples(scored, names=["class", "id"])
+        return pd.DataFrame([known.get(item, {}) for item in scored], rows)
 
     def _read(self, analysis: Analysis, seed: int) -> Any:
         return read_analysis(self.plan.root / self.plan.analysis_file(analysis, seed))

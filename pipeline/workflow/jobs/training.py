@@ -1,6 +1,7 @@
 """Jobs that train and score a range of exposures of one run's seed."""
 
 import logging
+from contextlib import nullcontext
 from pathlib import Path
 
 from pipeline.errors import UserError
@@ -10,6 +11,7 @@ from pipeline.learning.score_sheet import ScoreSheet
 from pipeline.learning.tasks import TASKS, Task
 from pipeline.learning.trainer import Trainer
 from pipeline.store.checkpoints import can_train_on, drop_optimiser, load_checkpoint
+from pipeline.store.costs import recording_cost
 from pipeline.store.curves import Plot, plotting
 from pipeline.store.objects import Item
 from pipeline.store.progress import resumable
@@ -46,7 +48,7 @@ def evaluate(plan: Plan, output: str, threads: int, *, run: str, seed: int, last
         for number in exposure_range:
             if not sheet.has(number):
                 trainer.restore(plan.root / run_seed.checkpoint(number))
-                sheet.add(trainer)
+                sheet.add(trainer, run_seed.coverage[number] if run_seed.coverage else None)
         sheet.write(plan.root / output, exposure_range, trainer.task.scoring)
 
 
@@ -62,11 +64,19 @@ def _train_and_save(plan: Plan, run_seed: RunSeed, exposure_range: range, traine
         trainer.restore(paths[start - 1])
     for number in range(start, exposure_range.stop):
         if number:
-            trainer.advance()
+            _advance(trainer, plan.root / run_seed.costs_file)
         trainer.save(paths[number])
         _forget_fits(trainer)
         if number and plan.study.settings.compute.checkpoints == "weights":
             drop_optimiser(paths[number - 1])
+
+
+def _advance(trainer: Trainer, costs: Path) -> None:
+    """The time of an exposure that was begun earlier would be too short, so it is not kept."""
+    assert trainer.resume_points
+    was_begun = any(trainer.resume_points.folder.glob("*.pt"))
+    with nullcontext() if was_begun else recording_cost(costs, trainer.number + 1):
+        trainer.advance()
 
 
 def _train_and_score(

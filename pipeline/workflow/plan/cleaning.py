@@ -54,7 +54,7 @@ def _used(plan: Plan) -> Iterator[Path]:
     made = [*(run_seed.folder for run_seed in run_seeds), *plan.analyses]
     others = [
         *(r.checkpoint(number) for r in run_seeds for number in range(len(r.exposures))),
-        *(run_seed.lineage_file for run_seed in run_seeds),
+        *(file for r in run_seeds for file in (r.lineage_file, r.costs_file)),
         *map(skips.gaps_file, made),
         *datasets.background_folders,
         *datasets.image_sets.values(),

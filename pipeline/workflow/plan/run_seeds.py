@@ -10,6 +10,7 @@ from pipeline.experiments.scenarios import Scenario
 from pipeline.experiments.schedules import Exposures, seen_by, share_of_steps
 from pipeline.settings.fingerprint import VERSIONS, fingerprint
 from pipeline.settings.scoring import ScoringSettings, UserMetric
+from pipeline.workflow.plan.coverage import Coverage, coverage
 from pipeline.workflow.plan.datasets import Datasets
 
 
@@ -60,6 +61,12 @@ class RunSeed:
     def scoring(self) -> ScoringSettings:
         study = self.datasets.study
         return scoring_of(self.run, study.settings, study.figures.values())
+
+    @cached_property
+    def coverage(self) -> Coverage | None:
+        """None if every class is scored at every exposure."""
+        study, held_out = self.datasets.study, self.scored.keys() - self.classes
+        return coverage(self.run, self.scenario, held_out, self.scoring, study.figures.values())
 
     @property
     def metrics(self) -> dict[str, UserMetric]:
@@ -138,6 +145,10 @@ class RunSeed:
     def lineage_file(self) -> str:
         return f"{self.folder}/lineage.json"
 
+    @property
+    def costs_file(self) -> str:
+        return f"{self.folder}/costs.json"
+
     def checkpoint(self, exposure: int) -> str:
         return f"{self.folder}/exposure-{exposure}.pt"
 
@@ -184,6 +195,8 @@ class RunSeed:
         unused = {"objects", "core_objects", "held_out_objects", "renders", "scaling"}
         scoring, code = self.scoring, self.datasets.study.code
         protocol = scoring.but(**ScoringSettings().model_dump(include=unused))
+        protocol = protocol.but(every=None, at_every_exposure=None)  # `coverage` says what they do
+        cells = [list(map(sorted, self.coverage.values()))] if self.coverage else []
         own = [
             (name, m.function, m.of, m.worst, sorted(s.digest for s in code[m.function].values()))
             for name, m in sorted(self.metrics.items())
@@ -195,4 +208,5 @@ class RunSeed:
             self._data_stamp(list(self.scored)),
             self.exposures_per_job,
             *own,
+            *cells,
         )

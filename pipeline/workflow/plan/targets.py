@@ -83,7 +83,7 @@ class Plan:
 
     @cached_property
     def context(self) -> dict[Run, list[Analysis]]:
-        """The ceiling and the retrieval baseline of each run that predicts shapes."""
+        """The analyses that stand beside each run's scores."""
         return context.analyses([self.run_seed(run, 0) for run in self.runs.values()])
 
     def analysis_inputs(self, analysis: Analysis, seed: int) -> list[str]:
@@ -128,6 +128,7 @@ class Plan:
     def figure_inputs(self, figure: Figure) -> list[str]:
         scores = [path for run_seed in self.run_seeds(figure.runs) for path in run_seed.all_scores]
         analyses = [self.analysis_file(a, seed) for a in figure.analyses for seed in self.seeds]
+        analyses += [self.analysis_file(a, 0) for a in context.drawn_in(figure, self.context)]
         classes = self.study.corpus.classes if figure.runs else None
         files = scores + analyses + self.datasets.files(figure.stages, classes)
         builtin = self.datasets.builtin_corpus

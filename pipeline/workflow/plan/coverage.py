@@ -1,0 +1,67 @@
+"""Which classes are scored at which exposure, where `scoring.every` leaves some out."""
+
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
+
+from pipeline.analysis.moments import first_exposures, taught_exposures
+from pipeline.experiments.figures import Figure
+from pipeline.experiments.runs import Run
+from pipeline.experiments.scenarios import Scenario
+from pipeline.experiments.schedules import seen_by
+from pipeline.settings.scoring import Every, ScoringSettings
+
+Coverage = dict[int, set[str]]
+"""The classes that are scored, by exposure."""
+
+
+def taught_and_seen(scenario: Scenario, every: Every) -> Coverage:
+    """Each class when it is taught; and all seen classes every so often, and at the end."""
+    exposures = scenario.scored_exposures
+    cells: Coverage = {number: set() for number in range(len(exposures) + 1)}
+    for name, number in taught_exposures(scenario).items():
+        cells[number].add(name)
+    for number in _stops(len(exposures), every):
+        cells[number].update(seen_by(exposures, number))
+    return cells
+
+
+def coverage(
+    run: Run,
+    scenario: Scenario,
+    held_out: Collection[str],
+    scoring: ScoringSettings,
+    figures: Iterable[Figure],
+) -> Coverage | None:
+    """Those cells, with what verdicts and the run's figures read too. None means all cells.
+
+    Only shapes cost enough to be worth leaving out.
+    """
+    is_named = any(fnmatchcase(run.name, name) for name in scoring.at_every_exposure)
+    if scoring.every == 1 or is_named or (run.data, run.target_stage) != ("objects", "sdf"):
+        return None
+    uses = {
+        use
+        for figure in figures
+        for panel in figure.panels
+        if any(curve.run.name == run.name for curve in panel.curves)
+        for use in (figure.layout, panel.over)
+    }
+    if "classes" in uses:
+        return None
+    cells, first = (
+        taught_and_seen(scenario, scoring.every),
+        first_exposures(scenario.scored_exposures),
+    )
+    last = len(scenario.exposures)
+    stops = _stops(last, scoring.every)
+    for number in (0, *(stops if "future" in uses else ())):
+        cells[number].update(first)
+    for number in (0, min(1, last), (last + 1) // 2, *stops):  # as Figs. 2 and 5 show them
+        cells[number].update(held_out)
+    for name, number in first.items() if "shift-table" in uses else ():  # for forward transfer
+        cells[number - 1].add(name)
+    return cells
+
+
+def _stops(last: int, every: Every) -> list[int]:
+    return [last] if every == "last" else [*range(every, last, every), last]
