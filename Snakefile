@@ -2,7 +2,9 @@
 
 from snakemake.utils import min_version
 
+from pipeline.experiments.pixelsdf import HEADLINE_FIGURE
 from pipeline.workflow.engine.controller import Controller
+from pipeline.workflow.engine.priority import put_first
 from pipeline.workflow.engine.shown_files import ShownFiles
 
 min_version("9.19")
@@ -28,12 +30,13 @@ include: "rules/figures.smk"
 
 onstart:
     study.before_jobs()
+    put_first(workflow, f"draw_{HEADLINE_FIGURE}")
 
 
 rule figures:
     default_target: True
     input:
-        [shown.figure_files(figure) for figure in study.figures.values()],
+        [shown.figure_files(figure) for figure in study.plan.study.default_figures],
         shown.tables,
         rules.write_report.output,
     message:

@@ -95,10 +95,12 @@ class PaperRuns:
         }
 
     def field(self, model: str, input: Input, schedule: str, frame: Frame = "vc") -> Run:
-        """SDFNet, OccNet, ConvSDFNet or ConvOccNet."""
+        """SDFNet, OccNet, ConvSDFNet, ConvOccNet or PixelSDF."""
         settings = self.settings
         recipe: Recipe
-        if input != "points":
+        if model == "pixelsdf":
+            task, recipe = "pixel-field", settings.pixelsdf
+        elif input != "points":
             task, recipe = "view-field", settings.sdfnet
         elif model.startswith("conv"):
             task, recipe = "plane-field", settings.convnet

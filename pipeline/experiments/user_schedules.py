@@ -146,7 +146,7 @@ def _stream(declared: Any, run: Run, catalogue: Catalogue) -> Schedule:
     schedule = replace(run.schedule, kind="stream", stream=stream)
     if sum(map(len, schedule.listed)) > len(schedule.pool(*catalogue.classes(run.data))):
         raise UserError("a class can have only one turn")
-    for seed in range(catalogue.settings.seeds):
+    for seed in range(max([catalogue.settings.seeds, *catalogue.settings.seeds_of.values()])):
         if not all(catalogue.scenario(replace(run, schedule=schedule), seed).exposures):
             raise UserError("there are too few training items to fill so many exposures")
     return schedule

@@ -21,7 +21,8 @@ def load_settings(config: Mapping[str, Any]) -> Settings:
     if preset not in presets:
         raise UserError(f"preset: '{preset}' is not one of {', '.join(presets)}")
     paper = Settings(preset="paper", results=Path("results", preset).absolute()).model_dump()
-    values = overlay(overlay(paper, presets[preset]), given)
+    defaults = overlay(paper, presets[preset])
+    values = overlay(defaults | ({"seeds_of": {}} if "seeds" in given else {}), given)
     settings = Settings.checked(**values | {"preset": preset})
     _check_paths(settings)
     return settings

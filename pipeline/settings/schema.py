@@ -1,5 +1,6 @@
 """Every setting of a study. Each default is the paper's value; presets.yaml holds the others."""
 
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -22,6 +23,7 @@ from pipeline.settings.recipes import (
     ClassifierRecipe,
     CloudRecipe,
     MapRecipe,
+    PixelRecipe,
     PlaneRecipe,
     Recipe,
     ResNetSize,
@@ -109,7 +111,9 @@ class Settings(Section):
     shared_dataset: Location | None = None
     """A folder that keeps the mesh dataset for several studies: a new one, or another's results."""
     seeds: PositiveInt = 3
-    """How many times each run is repeated."""
+    """How many times each run is repeated. If you give it, it replaces a preset's `seeds_of`."""
+    seeds_of: dict[str, PositiveInt] = Field(default_factory=dict)
+    """Other numbers for some runs, by name. In a name, `*` stands for any text."""
     corpus: CorpusSettings = CorpusSettings()
     views: ViewSettings = ViewSettings()
     rgb: RgbSettings = RgbSettings()
@@ -119,6 +123,7 @@ class Settings(Section):
     scoring: ScoringSettings = ScoringSettings()
     compute: ComputeSettings = ComputeSettings()
     sdfnet: ViewRecipe = ViewRecipe()
+    pixelsdf: PixelRecipe = PixelRecipe()
     pointnet: CloudRecipe = CloudRecipe()
     convnet: PlaneRecipe = PlaneRecipe()
     uresnet: MapRecipe = MapRecipe()
@@ -142,6 +147,11 @@ class Settings(Section):
     def _one_or_several(cls, value: Any) -> Any:
         return value if isinstance(value, list | tuple) else [value]
 
+    def seeds_for(self, run: str) -> int:
+        """A run's own name counts before any with a `*`, and of those the last that fits."""
+        fitting = [count for name, count in self.seeds_of.items() if fnmatchcase(run, name)]
+        return self.seeds_of.get(run, fitting[-1] if fitting else self.seeds)
+
     @property
     def split_files(self) -> tuple[Path, ...]:
         return (self.split,) if isinstance(self.split, Path) else self.split or ()
@@ -154,7 +164,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _samples_suffice(self) -> Self:
-        for name in ("sdfnet", "pointnet", "convnet"):
+        for name in ("sdfnet", "pixelsdf", "pointnet", "convnet"):
             self.check_samples(getattr(self, name), f"{name}.")
         return self
 

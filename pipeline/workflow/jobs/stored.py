@@ -44,7 +44,7 @@ class StoredResults:
         return [self.scores(seed).by_item(known) for seed in self.plan.run_seeds([run])]
 
     def analysis(self, analysis: Analysis) -> list[Any]:
-        return [self._read(analysis, seed) for seed in self.plan.seeds]
+        return [self._read(analysis, seed) for seed in self.plan.seeds(analysis.run)]
 
     def has_context(self, run: Run) -> bool:
         return run in self.plan.context
@@ -84,7 +84,8 @@ class StoredResults:
         study, settings = self.plan.study, self.plan.study.settings
         runs = figure.every_run
         sources = [self._source(run) for run in runs] or [study.corpus_title]
-        seeds = f"{settings.seeds} seed{'s' * (settings.seeds > 1)}"
+        counts = sorted({settings.seeds_for(run.name) for run in runs})
+        seeds = f"{' or '.join(map(str, counts))} seed{'s' * (counts != [1])}"
         notes = [f"Data: {'; '.join(dict.fromkeys(sources))}. Preset: {settings.preset}."]
         if runs:
             notes.append(f"Scored on the {settings.scoring.split} split, {seeds}.")

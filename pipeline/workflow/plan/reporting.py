@@ -8,10 +8,11 @@ from pipeline.workflow.plan.targets import Plan
 
 
 def wanted_figures(plan: Plan, targets: Iterable[str]) -> list[Figure]:
-    """Those that are asked for or up to date; all, if none is."""
-    every, asked = list(plan.study.figures.values()), set(targets) or {"figures"}
-    wanted = [f for f in every if {f.name, "figures"} & asked or _is_drawn(plan, f)]
-    return wanted or every
+    """Those that are asked for or up to date; those of `figures`, if none is."""
+    study, asked = plan.study, set(targets) or {"figures"}
+    asked |= {figure.name for figure in study.default_figures if "figures" in asked}
+    wanted = [f for f in study.figures.values() if f.name in asked or _is_drawn(plan, f)]
+    return wanted or study.default_figures
 
 
 def ready_figures(plan: Plan) -> list[Figure]:

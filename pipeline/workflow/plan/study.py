@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from pipeline.errors import UserError, changed_meanwhile
 from pipeline.experiments.catalogue import Catalogue, ScheduleFiles, backgrounds_stamp
 from pipeline.experiments.figures import Figure
 from pipeline.experiments.paper import paper_figures
+from pipeline.experiments.pixelsdf import pixelsdf_figures
 from pipeline.experiments.runs import Run
 from pipeline.experiments.user_figures import UserFigures
 from pipeline.experiments.user_runs import UserRuns
@@ -26,11 +28,14 @@ from pipeline.settings.code import Source, Sources
 from pipeline.settings.fingerprint import fingerprint
 from pipeline.settings.load import load_settings
 from pipeline.settings.schema import Settings
+from pipeline.settings.section import unknown
 from pipeline.store.atomic import write_text
 from pipeline.workflow.plan.plugins import find_code
 
 FROZEN = "CSHAPES_STUDY"
 """The environment variable that tells each job where the frozen study lies."""
+ON_REQUEST = ("pixelsdf", "pixelsdf-rgb", "pixelsdf-schedules")
+"""The figures that are built only when they are named."""
 IMAGE_SETS = TypeAdapter(dict[str, ImageSet])
 SCHEDULE_FILES = TypeAdapter(ScheduleFiles)
 CODE = TypeAdapter(dict[str, dict[str, Source]])
@@ -59,6 +64,7 @@ class Study:
         code = find_code(settings)
         study = cls(settings, Corpus.scan(settings), find_image_sets(settings), stamps, code)
         study.catalogue.first("objects")  # reads and checks the class order
+        study._check_run_names()
         for source in study.weights:
             stamps[source] = _weights_stamp(source)
         return study
@@ -127,18 +133,34 @@ class Study:
         return Catalogue(self.settings, self.corpus, self.image_sets, self.schedule_files)
 
     @cached_property
-    def _paper(self) -> dict[str, Figure]:
-        return paper_figures(self.settings, inaturalist="inaturalist" in self.image_sets)
+    def _built_in(self) -> dict[str, Figure]:
+        paper = paper_figures(self.settings, inaturalist="inaturalist" in self.image_sets)
+        return paper | pixelsdf_figures(self.settings)
 
     @cached_property
     def own(self) -> UserRuns:
-        runs = (run for figure in self._paper.values() for run in figure.runs)
+        runs = (run for figure in self._built_in.values() for run in figure.runs)
         return UserRuns(runs, self.catalogue, self.code)
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
-        """The paper's, and then the user's."""
-        return UserFigures(self._paper, self.own).figures
+        """The paper's, our own, and then the user's."""
+        return UserFigures(self._built_in, self.own).figures
+
+    @property
+    def default_figures(self) -> list[Figure]:
+        """Those of the target `figures`."""
+        return [figure for name, figure in self.figures.items() if name not in ON_REQUEST]
+
+    def _check_run_names(self) -> None:
+        runs = [run.name for figure in self.figures.values() for run in figure.every_run]
+        for key, names in (
+            ("seeds_of", self.settings.seeds_of),
+            ("scoring.at_every_exposure", self.settings.scoring.at_every_exposure),
+        ):
+            for name in names:
+                if not any(fnmatchcase(run, name) for run in runs):
+                    raise UserError(f"{key}: {unknown('run', name, runs)}")
 
     @property
     def weights(self) -> list[str]:

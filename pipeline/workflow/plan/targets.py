@@ -24,14 +24,16 @@ class Plan:
     def __init__(self, study: Study) -> None:
         self.study, self.root = study, study.settings.results
         self.datasets = Datasets(study)
-        self.seeds = range(study.settings.seeds)
         self._run_seeds: dict[tuple[Run, int], RunSeed] = {}
+
+    def seeds(self, run: Run) -> range:
+        return range(self.study.settings.seeds_for(run.name))
 
     def run_seed(self, run: Run, seed: int) -> RunSeed:
         return self._run_seeds.setdefault((run, seed), RunSeed(run, seed, self.datasets))
 
     def run_seeds(self, runs: Iterable[Run]) -> list[RunSeed]:
-        return [self.run_seed(run, seed) for run in runs for seed in self.seeds]
+        return [self.run_seed(run, seed) for run in runs for seed in self.seeds(run)]
 
     def mesh_path(self, found: MeshFile) -> Path:
         builtin = self.datasets.builtin_corpus
@@ -77,9 +79,19 @@ class Plan:
 
     @cached_property
     def every_run_seed(self) -> list[RunSeed]:
-        """With those that only an analysis reads."""
-        runs = [run for figure in self.study.figures.values() for run in figure.every_run]
-        return self.run_seeds(dict.fromkeys([*self.runs.values(), *runs]))
+        """With those that only an analysis, or another run, reads."""
+        wanted = [(run, seed) for run in self.runs.values() for seed in self.seeds(run)]
+        wanted += [
+            (run, seed)
+            for figure in self.study.figures.values()
+            for analysis, seed in self._analysed(figure)
+            for run in filter(None, (analysis.run, analysis.reference))
+        ]
+        wanted += [(run.features_of, seed) for run, seed in wanted if run.features_of]
+        return [self.run_seed(*pair) for pair in dict.fromkeys(wanted)]
+
+    def _analysed(self, figure: Figure) -> list[tuple[Analysis, int]]:
+        return [(a, seed) for a in figure.analyses for seed in self.seeds(a.run)]
 
     @cached_property
     def context(self) -> dict[Run, list[Analysis]]:
@@ -120,14 +132,13 @@ class Plan:
     @cached_property
     def analyses(self) -> dict[str, tuple[Analysis, int]]:
         """Each analysis and seed, by its file."""
-        every = [analysis for figure in self.study.figures.values() for analysis in figure.analyses]
-        jobs = [(analysis, seed) for analysis in every for seed in self.seeds]
+        jobs = [job for figure in self.study.figures.values() for job in self._analysed(figure)]
         jobs += dict.fromkeys((a, 0) for shared in self.context.values() for a in shared)
         return {self.analysis_file(*job): job for job in jobs}
 
     def figure_inputs(self, figure: Figure) -> list[str]:
         scores = [path for run_seed in self.run_seeds(figure.runs) for path in run_seed.all_scores]
-        analyses = [self.analysis_file(a, seed) for a in figure.analyses for seed in self.seeds]
+        analyses = [self.analysis_file(*job) for job in self._analysed(figure)]
         analyses += [self.analysis_file(a, 0) for a in context.drawn_in(figure, self.context)]
         classes = self.study.corpus.classes if figure.runs else None
         files = scores + analyses + self.datasets.files(figure.stages, classes)
@@ -144,7 +155,7 @@ class Plan:
         study, settings = self.study, self.study.settings
         return fingerprint(
             VERSIONS["figure"],
-            [settings.preset, settings.seeds, settings.scoring, settings.metrics],
+            [settings.preset, settings.scoring, settings.metrics],
             [study.corpus_title, study.corpus_is_aligned, bool(settings.imagenet_baseline.weights)],
             [found.title for found in study.image_sets.values()],
             self.datasets.split_stamp(study.corpus.by_class),
@@ -195,7 +206,7 @@ class Plan:
         """Those of the runs that have all of their seeds, so that no mean is over just some."""
         scored = self.scored_run_seeds()
         counts = Counter(run_seed.run.name for run_seed in scored)
-        return [run_seed for run_seed in scored if counts[run_seed.run.name] == len(self.seeds)]
+        return [each for each in scored if counts[each.run.name] == len(self.seeds(each.run))]
 
     def stages_of(self, figure: Figure) -> set[str]:
         """The stages of the mesh dataset that anything on the way to a figure reads."""
