@@ -99,7 +99,8 @@ class PaperRuns:
         settings = self.settings
         recipe: Recipe
         if model == "pixelsdf":
-            task, recipe = "pixel-field", settings.pixelsdf
+            queries = min(settings.pixelsdf.queries, settings.sdf.samples)
+            task, recipe = "pixel-field", settings.pixelsdf.but(queries=queries)
         elif input != "points":
             task, recipe = "view-field", settings.sdfnet
         elif model.startswith("conv"):

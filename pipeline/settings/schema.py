@@ -164,7 +164,7 @@ class Settings(Section):
 
     @model_validator(mode="after")
     def _samples_suffice(self) -> Self:
-        for name in ("sdfnet", "pixelsdf", "pointnet", "convnet"):
+        for name in ("sdfnet", "pointnet", "convnet"):
             self.check_samples(getattr(self, name), f"{name}.")
         return self
 
