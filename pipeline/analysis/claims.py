@@ -10,6 +10,7 @@ import numpy as np
 
 from pipeline.analysis.intervals import Estimate, combined, over_items, over_seeds
 from pipeline.analysis.learned import what_was_learned
+from pipeline.analysis.no_learning import Lead
 from pipeline.analysis.transfer import ScoreMatrix
 from pipeline.experiments.claims import Rule, Statistic
 
@@ -38,6 +39,10 @@ class Finding:
     cause: str = ""
     """Why it is inconclusive, in a word or two."""
     reason: str = ""
+    seeds: int = 0
+    """Of the run that has fewest."""
+    lead: Lead = Lead()  # noqa: RUF009
+    """Beside a verdict on forgetting: whether the run beats no learning."""
 
     @property
     def explanation(self) -> str:
@@ -55,22 +60,23 @@ def examine(
     low, high = estimate.interval
     learned = [what_was_learned(seeds) for seeds in runs]
     margin = rule.forgiven * learned[0].amount
-    numbers = estimate.value, low, high, rule.supported_above - margin
+    found = Finding(estimate.value, low, high, rule.supported_above - margin)
+    found = replace(found, seeds=min(map(len, runs)))
     if statistic == "lead":  # Whoever has learned may well lead one who has not.
         rivals = sorted(range(1, len(runs)), key=lambda run: _final(runs[run]).value)
         learned = [learned[0 if estimate.value > rule.supported_above else rivals[-1]]]
     if doubts := [each.doubt for each in learned if each.doubt]:
-        return Finding(*numbers, cause="learned too little", reason=doubts[0])
+        return replace(found, cause="learned too little", reason=doubts[0])
     if low > rule.supported_above - margin:
         verdict = "supported"
     elif high < rule.contradicted_below - margin:
         verdict = "contradicted"
     else:
-        return Finding(*numbers, cause="undecided", reason="the interval meets neither condition")
-    if len(runs[0]) == 1:
+        return replace(found, cause="undecided", reason="the interval meets neither condition")
+    if found.seeds == 1:
         reason = "one seed cannot show how runs vary"
-        return Finding(*numbers, cause=f"leans {verdict}", reason=reason)
-    return Finding(*numbers, verdict)
+        return replace(found, cause=f"leans {verdict}", reason=reason)
+    return replace(found, verdict=verdict)
 
 
 def unaligned(found: Finding) -> Finding:

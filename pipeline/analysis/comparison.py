@@ -8,7 +8,9 @@ import pandas as pd
 
 from pipeline.analysis.claims import Finding, Seeds, examine, unaligned
 from pipeline.analysis.intervals import Estimate, over_items
+from pipeline.analysis.no_learning import Baseline, lead_over
 from pipeline.analysis.table import SUMMARY
+from pipeline.analysis.transfer import Classes
 from pipeline.experiments.claims import NO_FORGETTING
 from pipeline.experiments.runs import Run
 
@@ -21,6 +23,7 @@ class Entry(NamedTuple):
     seeds: Seeds
     unaligned: bool = False
     """Whether the run is object-centred, on objects that may face any way."""
+    baseline: Baseline | None = None
 
 
 def compare(entries: Sequence[Entry], *, held_out: bool = False) -> pd.DataFrame:
@@ -29,11 +32,11 @@ def compare(entries: Sequence[Entry], *, held_out: bool = False) -> pd.DataFrame
     A difference is from the first run, paired by seed and by test item. Runs that share no test
     item have none.
     """
-    kinds = ("seen", "held-out") if held_out else ("seen",)
+    kinds: Sequence[Classes] = ("seen", "held-out") if held_out else ("seen",)
     return pd.DataFrame([row for classes in kinds for row in _rows(entries, classes)])
 
 
-def _rows(entries: Sequence[Entry], classes: str) -> Iterator[dict[str, Any]]:
+def _rows(entries: Sequence[Entry], classes: Classes) -> Iterator[dict[str, Any]]:
     measured = [_statistics(entry.seeds, classes) for entry in entries]
     for place, (entry, estimates) in enumerate(zip(entries, measured, strict=True)):
         row: dict[str, Any] = {
@@ -53,7 +56,8 @@ def _rows(entries: Sequence[Entry], classes: str) -> Iterator[dict[str, Any]]:
                 f"{name}_difference", estimates[name] - measured[0][name] if known else None
             )
         found = _does_not_forget(entry) if classes == "seen" else Finding(verdict="")
-        yield row | {"bound": found.bound, "verdict": found.verdict, "reason": found.explanation}
+        row |= {"bound": found.bound, "verdict": found.verdict, "reason": found.explanation}
+        yield row | lead_over(entry.baseline, entry.seeds, classes)._asdict()
 
 
 def _items(entry: Entry) -> pd.Index:

@@ -34,7 +34,9 @@ def _gains(seeds: Sequence[ScoreMatrix]) -> list[tuple[str, Estimate, float]]:
     needed = LEARNED * (metric.high - metric.low)
     if metric.name == "accuracy" and not controlled:
         # Choosing among fewer classes lifts any classifier above its untrained self.
-        return [("chance", over_items([seed.above_chance().average() for seed in seeds]), needed)]
+        above = [seed.above_chance() for seed in seeds]
+        means = [seed.when_taught() if seed.partial.any() else seed.average() for seed in above]
+        return [("chance", over_items(means), needed)]
     untrained = over_items([seed.when_taught() - seed.values[0] for seed in seeds])
     if math.isinf(needed):  # With no worst score, untrained seeds differ too much for an interval.
         untrained, needed = over_seeds([untrained.value]), 0

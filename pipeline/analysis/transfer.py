@@ -46,9 +46,26 @@ class ScoreMatrix:
         """The exposure in which each row's class first appears; infinite if it is held out."""
         return self._by_row(first_exposures(self.exposures))
 
+    @cached_property
+    def partial(self) -> np.ndarray:
+        """Which of exposures 0, 1, ... scored none of the classes that only earlier ones taught.
+
+        A mean over the seen classes would there be one over the newest, so there is none.
+        """
+        names = self.values.index.get_level_values("class")
+        is_new = np.transpose([names.isin(classes) for classes in ((), *self.exposures)])
+        is_due = self._by_row(self.taught)[:, None] == self.values.columns.to_numpy()
+        earlier = self._are("seen") & ~is_new & ~is_due
+        return earlier.any(0) & ~(earlier & self.values.notna().to_numpy()).any(0)
+
+    def held_at(self, scores: pd.Series) -> "ScoreMatrix":
+        """As if each row had this score at every exposure."""
+        return replace(self, values=(0 * self.values.fillna(0)).add(scores, axis=0))
+
     def curve(self, over: Classes = "seen") -> np.ndarray:
         """The mean over those classes at exposure 0, 1, ..."""
-        return self.values.where(self._are(over)).groupby(level="class").mean().mean().to_numpy()
+        counted = self._are(over) & (~self.partial | (over == "held-out"))
+        return self.values.where(counted).groupby(level="class").mean().mean().to_numpy()
 
     def at(self, exposure: int, over: Classes = "seen") -> pd.Series:
         return self.values[exposure].where(self._are(over)[:, exposure])
@@ -75,7 +92,8 @@ class ScoreMatrix:
         earlier = (self.metric.sign * self.values.where(self._are("seen"))).iloc[:, :-1]
         means = earlier.groupby(level="class").transform("mean").fillna(-math.inf)
         best = self._each_at(means.to_numpy().argmax(1)).where(means.max(axis=1) > -math.inf)
-        return self.metric.sign * (best - self.final()).where(self._can_be_forgotten)
+        is_known = self._can_be_forgotten & ~self.partial.any()
+        return self.metric.sign * (best - self.final()).where(is_known)
 
     def average(self) -> pd.Series:
         """Each row's part in the mean of the curve over seen classes, from exposure 1 on."""
@@ -83,7 +101,7 @@ class ScoreMatrix:
         values = self.values.where(seen).loc[:, seen.any(0)]
         items = values.groupby(level="class").transform("count")
         classes = values.groupby(level="class").count().gt(0).sum()
-        if not classes.all():  # a metric that only some exposures have
+        if not classes.all() or self.partial.any():  # only some exposures have a mean
             return self.values[0] * math.nan
         parts = (values / items / classes).sum(axis=1, min_count=1) / len(classes)
         counts = parts.groupby(level="class").transform("count")
@@ -91,7 +109,8 @@ class ScoreMatrix:
 
     def above_chance(self) -> "ScoreMatrix":
         """Less what a classifier scores, as a mean over classes, if it ignores its input."""
-        classes = self.values.where(self._are("seen")).groupby(level="class").count().gt(0).sum()
+        ever = self.held_at(self.values.mean(axis=1)).values
+        classes = ever.where(self._are("seen")).groupby(level="class").count().gt(0).sum()
         return replace(self, values=self.values - 1 / classes)
 
     @property

@@ -7,7 +7,7 @@ from pipeline.geometry.camera import CAMERA_DISTANCE, intrinsics, pixel_rays
 
 CORNERS = np.array([(-0.5, -0.5, 0), (0.5, -0.5, 0), (0.5, 0.5, 0), (-0.5, 0.5, 0)])
 """Of a pixel, from its centre, anticlockwise as the camera sees them."""
-STEEPEST = 3.0
+STEEPEST = 5.0
 """A patch's greatest slope. Seen edge-on, it would reach without end along its pixel's ray."""
 
 

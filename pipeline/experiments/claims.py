@@ -1,7 +1,7 @@
 """The paper's claims, declared over the runs of its figures. docs/claims.md gives the reasons."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pipeline.experiments.figures import Analysis, Figure
@@ -61,10 +61,26 @@ class Claim:
     """One for each run, if the statistic needs them."""
     missing: str = ""
     """Why the settings leave it without a run."""
+    source: Literal["paper", "ours"] = "paper"
 
 
 def paper_claims(figures: Mapping[str, Figure]) -> list[Claim]:
     return [*_forgetting(figures), *_transfer(figures), *_classification(figures)]
+
+
+def own_claims(figures: Mapping[str, Figure]) -> list[Claim]:
+    """The paper's question, put by the same rule to learners of which it makes no such claim."""
+    claims = []
+    for name, learner, target, panel in (
+        ("pixelsdf", "PixelSDF", "pixelsdf", 0),
+        ("pixelsdf-rgb", "PixelSDF from RGB", "pixelsdf-rgb", 0),
+        ("classifier", "The fine-tuned classifier", "pixelsdf", 1),
+    ):
+        if target in figures:
+            scores, text = _scores(figures[target], panel=panel)[:1], f"{learner} does not forget"
+            claim = Claim(f"no-forgetting-{name}", text, target, "bwt", scores, NO_FORGETTING)
+            claims.append(replace(claim, source="ours"))
+    return claims
 
 
 def _scores(figure: Figure, *labels: str, panel: int = 0) -> tuple[tuple[Run, str], ...]:

@@ -52,8 +52,10 @@ def feature_drift(figure: Figure, results: Results, stem: Path) -> None:
             for style, (curve, seeds) in enumerate(zip(panel.curves, measured, strict=True)):
                 mean, spread = over_seeds([seed[metric] for seed in seeds])
                 names = title, curve.label, curve.run.name, metric, "all"
-                rows += [(*names, n, mean[n], spread[n], np.nan) for n in range(len(mean))]
-                if curve.run.schedule.kind == "batch":
+                is_batch = curve.run.schedule.kind == "batch"
+                places = enumerate((0, last) if is_batch else range(len(mean)))
+                rows += [(*names, at, mean[n], spread[n], np.nan) for n, at in places]
+                if is_batch:
                     curves.draw_batch(axes, last, mean[1], spread[1], curve.label, -1)
                     axes.plot([1, last], [mean[0]] * 2, ":", color="black", label=start)
                 else:

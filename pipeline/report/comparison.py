@@ -1,7 +1,7 @@
 """The table that compares runs: as CSV, as LaTeX, and for a terminal."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,10 @@ from tabulate import tabulate
 
 from pipeline.analysis.comparison import Entry, compare
 from pipeline.analysis.table import write_frame
-from pipeline.experiments.figures import Figure
+from pipeline.experiments.figures import NO_LEARNING, Figure
 from pipeline.experiments.metrics import metric_named
 from pipeline.report import curves
+from pipeline.report.context import no_learning
 from pipeline.report.latex import Markup, Rows, latex, write_table
 from pipeline.report.results import Results
 from pipeline.settings.scoring import UserMetric
@@ -22,9 +23,9 @@ SHOWN = {
     "final_difference": "Difference",
     "bwt": "BWT",
     "forgetting": "Forgetting",
+    "lead": "Over no learning",
 }
-HEADINGS = ["", *SHOWN.values(), "Does not forget"]
-ALIGNMENT = ("left", *["right"] * len(SHOWN), "left")
+VERDICT = "Does not forget"
 ARROWS = {"higher": r" $\uparrow$", "lower": r" $\downarrow$", None: ""}
 
 
@@ -48,6 +49,7 @@ def comparison(figure: Figure, results: Results) -> pd.DataFrame:
                 curve.run,
                 results.item_scores(curve.run, metric),
                 results.lacks_alignment_for([curve.run]),
+                no_learning(curve.run, metric, results),
             )
             for curve in figure.panels[0].curves
         ]
@@ -62,17 +64,20 @@ def write_latex(
         reach = f"^{{+{max(high - value, 0):.3f}}}_{{-{max(value - low, 0):.3f}}}"
         return value if math.isnan(value) else Markup(f"${value:z.3f}{reach}$")
 
-    blocks: list[Rows] = [[HEADINGS]]
+    shown = _shown(table)
+    headings = ["", *shown.values(), VERDICT]
+    blocks: list[Rows] = [[[_stacked(heading) for heading in headings]]]
     for name, classes, rows in _blocks(table):
         metric = metric_named(name, plugins)
         title = f"{latex(metric.label)}{ARROWS[metric.better]}, {classes}"
-        heading = Markup(rf"\multicolumn{{{len(HEADINGS)}}}{{@{{}}l}}{{\emph{{{title}}}}}")
+        heading = Markup(rf"\multicolumn{{{len(headings)}}}{{@{{}}l}}{{\emph{{{title}}}}}")
         lines = [
-            [row["curve"], *(number(*n) for n in _numbers(row)), row["verdict"]] for row in rows
+            [row["curve"], *(number(*n) for n in _numbers(row, shown)), row["verdict"]]
+            for row in rows
         ]
         blocks.append([[heading], *lines])
     # Each cell has a strut, or its superscript would touch the subscript above it.
-    alignment = r"@{\rule[-0.9ex]{0pt}{3.2ex}}l*{4}{@{\enspace\ }r}@{\enspace\ }l@{}"
+    alignment = r"@{\rule[-0.9ex]{0pt}{3.2ex}}l" + r"@{\enspace}r" * len(shown) + r"@{\enspace}l@{}"
     write_table(path, f"{caption} {_key(table)}", alignment, blocks)
 
 
@@ -80,14 +85,16 @@ def as_text(table: pd.DataFrame, plugins: Mapping[str, UserMetric]) -> str:
     def number(value: float, low: float, high: float) -> str:
         return "" if math.isnan(value) else f"{value:z.3f} [{low:z.3f}, {high:z.3f}]"
 
-    parts = []
+    parts, shown = [], _shown(table)
+    headings, alignment = ["", *shown.values(), VERDICT], ("left", *["right"] * len(shown), "left")
     for name, classes, rows in _blocks(table):
         metric = metric_named(name, plugins)
         lines = [
-            [row["curve"], *(number(*n) for n in _numbers(row)), _with_cause(row)] for row in rows
+            [row["curve"], *(number(*n) for n in _numbers(row, shown)), _with_cause(row)]
+            for row in rows
         ]
         direction = f"; {metric.better} is better" if metric.better else ""
-        grid = tabulate(lines, HEADINGS, disable_numparse=True, colalign=ALIGNMENT)
+        grid = tabulate(lines, headings, disable_numparse=True, colalign=alignment)
         parts.append(f"{metric.label}, {classes}{direction}\n{grid}")
     return "\n\n".join([*parts, _key(table)])
 
@@ -97,8 +104,19 @@ def _blocks(table: pd.DataFrame) -> Iterator[tuple[str, str, list[Any]]]:
         yield metric, curves.CLASSES[classes], rows.to_dict("records")
 
 
-def _numbers(row: Mapping[str, Any]) -> list[tuple[float, float, float]]:
-    return [(row[name], row[f"{name}_low"], row[f"{name}_high"]) for name in SHOWN]
+def _shown(table: pd.DataFrame) -> dict[str, str]:
+    """The numbers' headings by column. A lead over no learning stands only where a run has one."""
+    return {name: text for name, text in SHOWN.items() if name != "lead" or table[name].count()}
+
+
+def _stacked(heading: str) -> Markup:
+    """A long heading takes two lines, or the table would be wider than a page."""
+    first, _, last = heading.rpartition(" ")
+    return Markup(rf"\shortstack{{{first}\\{last}}}" if first else last)
+
+
+def _numbers(row: Mapping[str, Any], shown: Iterable[str]) -> list[tuple[float, float, float]]:
+    return [(row[name], row[f"{name}_low"], row[f"{name}_high"]) for name in shown]
 
 
 def _with_cause(row: Mapping[str, Any]) -> str:
@@ -107,8 +125,15 @@ def _with_cause(row: Mapping[str, Any]) -> str:
 
 
 def _key(table: pd.DataFrame) -> str:
-    several = table["seeds"].min() > 1
-    varied = "seeds and test items" if several else "test items alone, since there is one seed"
-    key = f"Intervals are 95%, over {varied}."
-    paired = f" Differences are paired, from the final score of {table['curve'].iloc[0]}."
-    return key + paired if table["versus"].any() else key
+    alone = table.loc[table["seeds"] == 1, "curve"]
+    if len(alone) == len(table):
+        sentences = ["Intervals are 95%, over test items alone, since there is one seed."]
+    else:
+        sentences = ["Intervals are 95%, over seeds and test items."]
+        sentences += [f"One seed only: {'; '.join(alone.unique())}."] if len(alone) else []
+    if table["versus"].any():
+        first = table["curve"].iloc[0]
+        sentences.append(f"Differences are paired, from the final score of {first}.")
+    if kinds := [name for kind, name in NO_LEARNING.items() if kind in {*table["no_learning"]}]:
+        sentences.append(f"No learning is the {' or the '.join(kinds)}, on the same test items.")
+    return " ".join(sentences)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import cycle
 from pathlib import Path
 from textwrap import wrap
 from typing import Any
@@ -11,9 +12,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from pipeline.analysis.transfer import class_mean
-from pipeline.experiments.figures import Figure, Panel
+from pipeline.experiments.figures import NO_LEARNING, Curve, Figure, Panel
 from pipeline.experiments.metrics import Metric, metric_named
 from pipeline.experiments.runs import Run
+from pipeline.report.context import level, no_learning
 from pipeline.report.page import COLOURS, MARKERS, over_seeds, page, signed, spaced, write_numbers
 from pipeline.report.results import Results
 
@@ -25,20 +27,26 @@ CLASSES = {
     "future domains": "domains not yet seen",
 }
 COLUMNS = "panel curve run metric classes exposure mean std bwt"
+INPUTS = {"2.5d": "2.5D", "rgb": "RGB", "points": "points"}
+DASHES = "--", "-.", ":"
 Row = tuple[Any, ...]
 
 
 def learning_curves(figure: Figure, results: Results, stem: Path) -> None:
     count = len(figure.panels)
     legend_rows = max(len(panel.curves) for panel in figure.panels)
-    width, height = (7.2, 3.7) if count == 1 else (3.7 * count, 3.5 + 0.17 * legend_rows)
+    across = 2 if count == 4 else min(count, 3)
+    down = math.ceil(count / across)
+    width, height = (7.2, 3.7) if count == 1 else (3.7 * across, 3.7 + 0.17 * legend_rows)
     rows = []
-    with page(stem, figure.title, results.provenance(figure), width, height) as sheet:
+    with page(stem, figure.title, results.provenance(figure), width, height * down) as sheet:
         alike = len({panel.metric for panel in figure.panels}) == 1
-        grid = sheet.subplots(1, count, squeeze=False, sharey=alike)
-        for axes, panel in zip(grid[0], figure.panels, strict=True):
-            rows += draw_panel(axes, panel, results)
-        for axes, panel in zip(grid[0], figure.panels, strict=True):
+        grid = sheet.subplots(down, across, squeeze=False, sharey=alike).ravel()
+        for spare in grid[count:]:
+            spare.remove()
+        for axes, panel in zip(grid, figure.panels, strict=False):
+            rows += draw_panel(axes, panel, results) + draw_no_learning(axes, panel, results)
+        for axes, panel in zip(grid, figure.panels, strict=False):
             metric = metric_named(panel.metric, results.settings.metrics)
             fit_range(axes, metric)
             legend(axes, panel, metric, beside=count == 1)
@@ -52,20 +60,48 @@ def draw_panel(axes: Axes, panel: Panel, results: Results) -> list[Row]:
     for index, (curve, seeds) in enumerate(zip(panel.curves, scores, strict=True)):
         mean, spread = over_seeds([matrix.curve(panel.over) for matrix in seeds])
         bwt = float(over_seeds([class_mean(m.backward_transfer()) for m in seeds])[0])
+        places = np.arange(len(mean))
         if curve.run.schedule.kind == "batch":
+            places[-1] = last  # beside the runs that have by then seen as much
             draw_batch(axes, last, mean[-1], spread[-1], curve.label, _twin(panel, index))
         else:
             shows_bwt = panel.over == "seen" and not np.isnan(bwt)
             label = f"{curve.label} ({signed(bwt)})" if shows_bwt else curve.label
             draw_curve(axes, mean, spread, label, _rank(panel, index))
         names = panel.title, curve.label, curve.run.name, panel.metric, panel.over
-        rows += [(*names, n, mean[n], spread[n], bwt) for n in np.flatnonzero(~np.isnan(mean))]
+        known = np.flatnonzero(~np.isnan(mean))
+        rows += [(*names, places[n], mean[n], spread[n], bwt) for n in known]
     metric, runs = scores[0][0].metric, [curve.run for curve in panel.curves]
     direction = ", lower is better" if metric.better == "lower" else ""
     label_axes(axes, panel.title, f"{metric.label}{direction}\n{averaged(panel.over, runs)}")
     orders = {matrix.exposures for seeds in scores for matrix in seeds}
     if all(run.schedule.domains for run in runs) and len(orders) == 1:
         name_domains(axes, orders.pop())
+    return rows
+
+
+def draw_no_learning(axes: Axes, panel: Panel, results: Results) -> list[Row]:
+    """A dashed line for each input and schedule that has such a score, and its numbers."""
+    lines: dict[tuple[object, object], tuple[Curve, str, np.ndarray]] = {}
+    for curve in sorted(panel.curves, key=lambda curve: curve.run.schedule.kind == "batch"):
+        run = curve.run
+        problem = run.input, getattr(run.recipe, "cloud", 0)
+        has_line = any(key[0] == problem for key in lines)
+        baseline = no_learning(run, panel.metric, results)
+        if baseline and not (has_line and run.schedule.kind == "batch"):
+            means = level(baseline.scores, results.seeds(run, panel.metric), panel.over)
+            lines.setdefault((problem, run.schedule), (curve, NO_LEARNING[baseline.kind], means))
+    last, rows = int(axes.dataLim.x1), list[Row]()
+    for style, (curve, name, means) in zip(cycle(DASHES), lines.values()):
+        is_mixed = any(other.run.input != curve.run.input for other in panel.curves)
+        whose = curve.label if len(lines) > 1 else INPUTS[curve.run.input] * is_mixed
+        label = f"No learning: {name}" + f" ({whose})" * bool(whose)
+        places = np.flatnonzero(~np.isnan(means))
+        means, marker = means[places], "_" if len(places) == 1 else ""
+        places = np.array([last]) if curve.run.schedule.kind == "batch" else places
+        axes.plot(places, means, color="black", lw=1.1, ls=style, marker=marker, ms=24, label=label)
+        names = panel.title, label, "", panel.metric, panel.over
+        rows += [(*names, n, mean, np.nan, np.nan) for n, mean in zip(places, means, strict=False)]
     return rows
 
 
@@ -87,10 +123,15 @@ def averaged(over: str, runs: Sequence[Run]) -> str:
 
 
 def draw_curve(axes: Axes, mean: np.ndarray, spread: np.ndarray, label: str, style: int) -> None:
-    """Values at exposure 0, 1, ..., with a band of one standard deviation over seeds."""
-    exposures, colour = np.arange(len(mean)), COLOURS[style % len(COLOURS)]
-    marker = MARKERS[style % len(MARKERS)] if len(mean) <= 21 else ""
-    axes.plot(exposures, mean, color=colour, marker=marker, label=label, clip_on=False)
+    """Values at exposure 0, 1, ..., with a band of one standard deviation over seeds.
+
+    The line is dotted if it passes over exposures that have no value.
+    """
+    exposures, (turn, place) = np.flatnonzero(~np.isnan(mean)), divmod(style, len(COLOURS))
+    mean, spread, colour = mean[exposures], spread[exposures], COLOURS[place]
+    marker = MARKERS[(place + turn) % len(MARKERS)] if len(mean) <= 21 else ""
+    line = ":" if (np.diff(exposures) > 1).any() else "-." if turn else "-"
+    axes.plot(exposures, mean, line, color=colour, marker=marker, label=label, clip_on=False)
     axes.fill_between(exposures, mean - spread, mean + spread, color=colour, alpha=0.15, lw=0)
 
 
@@ -116,7 +157,7 @@ def fit_range(axes: Axes, metric: Metric) -> None:
 
 def legend(axes: Axes, panel: Panel, metric: Metric, *, beside: bool) -> None:
     labels = [str(line.get_label()) for line in axes.lines]  # given, or "_name" would be dropped
-    has_bwt = labels != [curve.label for curve in panel.curves]
+    has_bwt = labels[: len(panel.curves)] != [curve.label for curve in panel.curves]
     domains = any(curve.run.schedule.domains for curve in panel.curves)  # are named on the axis
     place = (
         ("center left", (1.02, 0.5)) if beside else ("upper center", (0.5, -0.2 - 0.1 * domains))

@@ -1,39 +1,21 @@
-"""claims.csv and context.csv."""
+"""Each claim's finding, and claims.csv."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
-
-import numpy as np
 
 from pipeline.analysis.claims import WORDS, Finding, examine, unaligned
-from pipeline.experiments.claims import Claim
+from pipeline.analysis.no_learning import Lead, lead_over
+from pipeline.experiments.claims import NO_FORGETTING, Claim
 from pipeline.experiments.figures import Figure
-from pipeline.experiments.runs import Run
+from pipeline.report.context import no_learning
 from pipeline.report.results import Results
 from pipeline.store.tables import write_csv
 
-CLAIM_COLUMNS = (
+COLUMNS = (
     "claim statement target runs metric statistic value low high bound seeds published "
-    "rule verdict reason"
+    "rule verdict reason source"
 )
-KINDS = "ceiling", "retrieval"
-RETRIEVED_BY = {"2.5d": "depth and normals", "rgb": "RGB with an oracle mask", "points": "points"}
-
-
-class Context(NamedTuple):
-    """A run's final score between its references, as means over classes and seeds."""
-
-    run: str
-    classes: str
-    metric: str
-    final: float
-    ceiling: float
-    retrieval: float
-    empty: float
-    retrieved_by: str
 
 
 def findings(
@@ -48,44 +30,23 @@ def findings(
         runs = [results.item_scores(*pair) for pair in claim.scores]
         analysed = [results.analysis(analysis) for analysis in claim.analyses]
         found = examine(claim.statistic, claim.rule, runs, analysed)
+        if claim.rule == NO_FORGETTING:
+            found = replace(found, lead=lead_over(no_learning(*claim.scores[0], results), runs[0]))
         return unaligned(found) if results.lacks_alignment_for(dict(claim.scores)) else found
 
     return {claim: finding(claim) for claim in claims}
 
 
-def write_claims(path: Path, found: Mapping[Claim, Finding], seeds: int) -> None:
+def write_claims(path: Path, found: Mapping[Claim, Finding]) -> None:
     rows = [
         (
             *(claim.name, claim.statement, claim.target),
             " ".join(run.name for run, _ in claim.scores),
             " ".join(dict.fromkeys(metric for _, metric in claim.scores)),
             *(WORDS[claim.statistic], finding.value, finding.low, finding.high, finding.bound),
-            0 if math.isnan(finding.value) else seeds,
-            *(claim.published, claim.rule.words, finding.verdict),
-            finding.explanation,
+            *(finding.seeds, claim.published, claim.rule.words, finding.verdict),
+            *(finding.explanation, claim.source, *finding.lead),
         )
         for claim, finding in found.items()
     ]
-    write_csv(path, CLAIM_COLUMNS.split(), rows)
-
-
-def contexts(runs: Sequence[Run], results: Results) -> Iterator[Context]:
-    for run in (run for run in runs if results.has_context(run) and run.target_stage == "sdf"):
-        for over in ("seen", "held-out") if run.scores_held_out else ("seen",):
-            final = {
-                metric: float(np.mean([m.curve(over)[-1] for m in results.seeds(run, metric)]))
-                for metric in results.metrics(run)
-            }
-            empty, by = final.pop("empty", math.nan), RETRIEVED_BY[run.input]
-            for metric, value in final.items():
-                ceiling, retrieval = (reference(run, k, metric, over, results)[-1] for k in KINDS)
-                yield Context(run.name, over, metric, value, ceiling, retrieval, empty, by)
-
-
-def reference(run: Run, kind: str, metric: str, over: str, results: Results) -> np.ndarray:
-    """A ceiling's or retrieval's score at each exposure, on the classes that a curve averages."""
-    means, curves = results.context(run, kind).groupby("class").mean().get(metric, math.nan), []
-    for matrix in results.seeds(run, metric):
-        constant = (0 * matrix.values.fillna(0)).add(means, axis=0)
-        curves.append(replace(matrix, values=constant).curve(over))  # type: ignore[arg-type]
-    return np.mean(curves, axis=0)
+    write_csv(path, [*COLUMNS.split(), *Lead._fields], rows)

@@ -30,11 +30,8 @@ class Results(Protocol):
     def analysis(self, analysis: Analysis) -> list[Any]:
         """One result for each seed."""
 
-    def has_context(self, run: Run) -> bool:
-        """Whether the run predicts shapes, and so has a context and a showcase."""
-
     def context(self, run: Run, kind: str) -> pd.DataFrame:
-        """A ceiling's or a retrieval's means on a run's test objects: classes by metrics."""
+        """One `ContextKind` of scores: test items by metrics. No metrics if the run has none."""
 
     def showcase(self, run: Run, exposure: int) -> dict[Item, tuple[MeshArrays, float]]:
         """The first seed's meshes, each with its headline F-score."""

@@ -18,7 +18,7 @@ VERSIONS = {
     "train": 2,
     "evaluate": 2,
     "analyse": 2,
-    "figure": 2,
+    "figure": 3,
 }
 """Raise a stage's number when a change of code changes what the stage writes."""
 

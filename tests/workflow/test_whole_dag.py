@@ -225,10 +225,13 @@ def test_claims_and_context_agree_with_the_summary(results):
             lead = float(first["final"]) - max(float(other["final"]) for other in others)
             assert float(claim["value"]) == pytest.approx(lead, abs=1e-5)
     context = [row for row in rows(results / "context.csv") if row["classes"] == "seen"]
-    assert {row["run"] for row in context} == {run for run, metric in summary if metric == "empty"}
+    marks = "empty", "depth_accuracy", "normal_accuracy"
+    assert {row["run"] for row in context} == {run for run, metric in summary if metric in marks}
     for row in context:
         assert row["final"] == summary[row["run"], row["metric"]]["final"]
         assert row["metric"] != "fscore@1" or (row["ceiling"] and row["retrieval"])
+        assert row["metric"] != "fscore@1" or bool(row["visible"]) != ("-rgb-" in row["run"])
+        assert bool(row["constant"]) == row["metric"].endswith("_accuracy")
 
 
 def test_object_centred_claims_get_no_verdict_on_meshes_that_may_be_unaligned(
@@ -250,7 +253,7 @@ def test_object_centred_claims_get_no_verdict_on_meshes_that_may_be_unaligned(
 
 def test_a_report_covers_the_figures_that_are_asked_for_or_else_all(tmp_path, snakemake):
     jobs = planned(snakemake(tmp_path, "-n", "fig8", "report", seeds=3))
-    assert (jobs["train"], jobs["analyse"], "rgb_views" in jobs) == (9, 2, False)
+    assert (jobs["train"], jobs["analyse"], "rgb_views" in jobs) == (9, 3, False)
     assert sum(rule.startswith("draw_") for rule in jobs) == 1
     assert sum(r.startswith("draw_") for r in planned(snakemake(tmp_path, "-n", "report"))) == 21
 

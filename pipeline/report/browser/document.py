@@ -22,7 +22,8 @@ from pipeline.experiments.metrics import metric_named
 from pipeline.experiments.runs import Run
 from pipeline.report.browser import about, dataset
 from pipeline.report.browser.runs import run_data
-from pipeline.report.findings import Context, contexts, findings, write_claims
+from pipeline.report.context import Context, contexts
+from pipeline.report.findings import findings, write_claims
 from pipeline.report.results import Results
 from pipeline.store.atomic import write_text
 from pipeline.store.tables import unguarded, write_csv
@@ -50,7 +51,7 @@ def write_report(folder: Path, contents: Contents, results: Results) -> None:
             metrics.setdefault(curve.run, []).append(panel.metric)
     found = findings(contents.claims, figures, results)
     context = list(contexts(list(metrics), results))
-    write_claims(folder / "claims.csv", found, settings.seeds)
+    write_claims(folder / "claims.csv", found)
     write_csv(folder / "context.csv", Context._fields, context)
     headline = metric_named(settings.scoring.headline, {})
 

@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
 from pipeline.analysis.transfer import ScoreMatrix
+from pipeline.experiments.figures import ContextKind
 from pipeline.experiments.runs import Run
 from pipeline.report.browser.viewer import showcase
+from pipeline.report.context import level
 from pipeline.report.curves import averaged
-from pipeline.report.findings import KINDS, reference
 from pipeline.report.page import over_seeds, spaced
 from pipeline.report.results import Results
 
@@ -27,24 +28,18 @@ def run_data(run: Run, metrics: Sequence[str], results: Results) -> dict[str, An
             for metric in dict.fromkeys([*metrics, "empty"])
             if metric in results.metrics(run)
         ],
-        "objects": showcase(run, results)
-        if results.has_context(run) and run.target_stage == "sdf"
-        else [],
+        "objects": [] if results.context(run, "ceiling").empty else showcase(run, results),
     }
 
 
 def _metric(run: Run, metric: str, exposures: list[int], results: Results) -> dict[str, Any]:
     seeds, curves = results.seeds(run, metric), []
     known = seeds[0].metric
-    kinds = (
-        KINDS
-        if results.has_context(run) and run.target_stage == "sdf" and metric != "empty"
-        else ()
-    )
+    tables = {kind: results.context(run, kind) for kind in get_args(ContextKind)}
     for over in ("seen", "held-out"):
         mean, spread = over_seeds([matrix.curve(over)[exposures] for matrix in seeds])
         if not np.isnan(mean).all():
-            levels = {kind: reference(run, kind, metric, over, results) for kind in kinds}
+            levels = {k: level(t[metric], seeds, over) for k, t in tables.items() if metric in t}
             curves.append(
                 {
                     "name": averaged(over, [run]),

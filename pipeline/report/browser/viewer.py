@@ -30,8 +30,8 @@ def showcase(run: Run, results: Results) -> list[dict[str, Any]]:
     items = [items[index] for index in spaced(len(items), OBJECTS)]
     frames: dict[Item, list[dict[str, Any]]] = {item: [] for item in items}
     for exposure in spaced(len(matrix.exposures) + 1, EXPOSURES):
-        shapes = results.showcase(run, exposure)
-        for item in items:
+        shapes = results.showcase(run, exposure) if matrix.values[exposure].count() else {}
+        for item in filter(shapes.__contains__, items):
             mesh, score = shapes[item]
             frame = {"exposure": exposure, "score": round(score, 3)}
             frames[item].append(frame | _encoded(*simplified(*mesh, FACES)))

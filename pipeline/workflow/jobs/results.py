@@ -1,7 +1,7 @@
 """Jobs that write the score tables, the figures and the report."""
 
 from pipeline.analysis.table import write_tables
-from pipeline.experiments.claims import paper_claims
+from pipeline.experiments.claims import own_claims, paper_claims
 from pipeline.workflow.jobs.stored import StoredResults
 from pipeline.workflow.plan.reporting import ready_figures, shown_stages
 from pipeline.workflow.plan.targets import Plan
@@ -24,5 +24,6 @@ def report(plan: Plan, output: str, threads: int) -> None:
 
     study, figures = plan.study, ready_figures(plan)
     data = [study.corpus_title, *(images.title for images in study.image_sets.values())]
-    contents = Contents(figures, paper_claims(study.figures), shown_stages(plan, figures), data)
+    claims = paper_claims(study.figures) + own_claims(study.figures)
+    contents = Contents(figures, claims, shown_stages(plan, figures), data)
     write_report(plan.root, contents, StoredResults(plan))
