@@ -6,9 +6,9 @@ import pytest
 import torch
 from typer.testing import CliRunner
 
-from pipeline.advice import checkup, machine, scheduler
-from pipeline.advice.findings import Finding, guarded
 from pipeline.cli import app
+from pipeline.commands.doctor import checkup, machine, scheduler
+from pipeline.commands.doctor.findings import Finding, guarded
 from pipeline.errors import UserError
 
 
@@ -44,7 +44,7 @@ def no_blender(monkeypatch):
         raise UserError("Blender needs system libraries that are missing: libXi.so.6.")
 
     monkeypatch.setattr(machine, "require_blender", refuse)
-    monkeypatch.setattr("pipeline.advice.sample_objects.require_blender", refuse)
+    monkeypatch.setattr("pipeline.commands.plan.sample_objects.require_blender", refuse)
 
 
 def doctor(*arguments, **config):

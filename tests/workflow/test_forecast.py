@@ -10,21 +10,21 @@ import pytest
 import torch
 import yaml
 
-from pipeline.advice.forecast import Estimate, forecast, longest_chain
-from pipeline.advice.networks import task_of
-from pipeline.advice.speeds import as_if_trained
-from pipeline.advice.summary import summarise
-from pipeline.advice.units import as_size, as_time
-from pipeline.advice.work import Work, Workload
+from pipeline.commands.plan.disk import CheckpointSizes
+from pipeline.commands.plan.forecast import forecast
+from pipeline.commands.plan.speeds import as_if_trained
+from pipeline.commands.plan.summary import summarise
 from pipeline.corpus.taxonomy import NAMES
 from pipeline.errors import UserError
 from pipeline.learning.hardware import Hardware
+from pipeline.learning.tasks import TASKS
 from pipeline.learning.trainer import Trainer
 from pipeline.settings.load import load_settings
 from pipeline.store.atomic import write_text
 from pipeline.store.checkpoints import load_checkpoint
 from pipeline.store.timings import FOLDER, Timing
-from pipeline.workflow.engine.dry_run import Job
+from pipeline.units import as_size, as_time
+from pipeline.workflow.estimates.work import Workload
 from pipeline.workflow.jobs.data import open_data
 from pipeline.workflow.jobs.pictures import build_image_set
 from pipeline.workflow.plan.study import Study
@@ -64,7 +64,7 @@ def test_jobs_are_those_of_the_dry_run_of_a_half_built_study(boxes, snakemake):
     plan, targets = boxes.plan(**changes), ["fig3a", "fig14", "report"]
     boxes.job("train", plan, plan.run_seed(plan.runs[SDFNET], 0), 1)
     (plan.root / plan.datasets.files(["sdf"])[-1]).unlink()
-    jobs = Counter(e.job.rule for e in forecast(targets, boxes.config | changes, measure=()))
+    jobs = Counter(e.job.rule for e in forecast(targets, boxes.config | changes, ()).values())
 
     Path("study.json").write_text(json.dumps(boxes.config | changes, default=str))
     output = snakemake(Path.cwd(), *targets, "--dry-run", "--configfile", "study.json")
@@ -84,10 +84,10 @@ def test_measuring_times_every_costly_job_and_writes_nothing(boxes):
     estimates = forecast(["fig4"], config)
     assert listing(boxes.folder) == before
 
-    timed = {e.job.rule: e.source for e in estimates if e.seconds}
+    timed = {e.job.rule: e.source for e in estimates.values() if e.work.subject}
     network = "measured (CPU, 1 thread)"
     assert timed == {"sdf_samples": "measured (CPU)", "train": network, "evaluate": network}
-    foreseen = sum(e.bytes for e in estimates if e.job.kind == "shard")
+    foreseen = sum(e.bytes for e in estimates.values() if e.job.kind == "shard")
     assert foreseen == pytest.approx(size, rel=0.2)
     # Twelve epochs over two objects, in each of two exposures.
     assert "Training: 24 steps on 48 samples." in summarise(estimates, load_settings(config))
@@ -96,28 +96,28 @@ def test_measuring_times_every_costly_job_and_writes_nothing(boxes):
 def test_recorded_times_are_scaled_to_like_jobs(boxes):
     boxes.add("tiles", "train", "more1", 0.7)
     boxes.add("tiles", "train", "more2", 0.8)
-    changes = {"sdfnet": {"exposures_per_job": 1}}
+    changes = {"sdfnet": {"exposures_per_job": 1, "epochs": 10**6}}
     plan = boxes.plan(**changes)
     run_seed = plan.run_seed(plan.runs[SDFNET], 0)
-    for last, seconds, resumed in ((1, 100, False), (2, 1, True)):
-        timing = Timing(
-            "train", run_seed.checkpoint(last), 8, "node", seconds, 0, 0, resumed, "A100"
-        )
+    for last, seconds, resumed in ((1, 1e5, False), (2, 1, True)):
+        timing = Timing("train", run_seed.checkpoint(last), 1, "node", seconds, 0, 0, resumed)
         write_text(plan.root / FOLDER / f"{last}.json", json.dumps(asdict(timing)))
     estimates = forecast(["fig4"], boxes.config | changes, measure=())
-    training = [(e.seconds, e.source) for e in estimates if e.job.rule == "train"]
-    assert training == [(100, "recorded (A100)"), (200, "recorded (A100)")]
+    training = [e for e in estimates.values() if e.job.rule == "train"]
+    assert sorted(e.seconds for e in training) == pytest.approx([1e5, 2e5], rel=0.01)
     text = summarise(estimates, plan.study.settings)
-    assert re.search(r"(?m)^evaluate +2 +not timed$", text)
-    assert re.search(r"(?m)^total +\d+ +> 5.0 min", text) and "Longest" not in text
+    assert re.search(r"(?m)^train +2 +3.5 days .* recorded \(cpu\)$", text)
+    assert re.search(r"(?m)^evaluate +2 +[\d.]+ \w+ .* typical$", text)
 
 
-@pytest.mark.parametrize("method", ["yass", "icarl", "e2eil", "gdumb", "bic"])
-def test_counted_steps_are_those_that_a_method_takes(boxes, method):
-    plan = boxes.plan(image_experiments={"exemplars": [16, 16, 16]}, classifier={"gdumb_steps": 7})
-    run_seed = plan.run_seed(plan.runs[f"classifier-single-{method}-16"], 0)
+@pytest.mark.parametrize(
+    "recipe", [{"epochs": 3}, {"steps": 7}, {"epochs": 1, "min_steps": 5}], ids=str
+)
+def test_counted_steps_are_those_of_plain_replay(boxes, recipe):
+    plan = boxes.plan(classifier=recipe)
+    run_seed = plan.run_seed(plan.runs["classifier-scratch-2-per-class"], 0)
     output = run_seed.checkpoint(2)
-    counted = Workload(plan).of("train", output).tally["steps"]
+    counted = Workload(plan).of("train", output).amounts["steps"]
     build_image_set(plan, run_seed.image_set, 1)
     boxes.job("train", plan, run_seed, 2)
     assert counted == load_checkpoint(plan.root / output)["steps"]
@@ -131,7 +131,7 @@ def test_checkpoint_sizes_are_exact(boxes, optimiser, scored, kept):
     recipe = {"optimiser": optimiser, "scored": scored, "epochs": 1}
     plan = boxes.plan(sdfnet=recipe, compute={"checkpoints": kept})
     run_seed = plan.run_seed(plan.runs[SDFNET], 0)
-    foreseen = Workload(plan).of("train", run_seed.checkpoint(2)).checkpoint_bytes
+    foreseen = CheckpointSizes().of(run_seed, range(3))
     boxes.job("train", plan, run_seed, 2)
     files = (plan.root / run_seed.folder).glob("*.pt")
     assert foreseen == sum(tensor_bytes(load_checkpoint(file)) for file in files)
@@ -141,7 +141,8 @@ def test_checkpoint_sizes_are_exact(boxes, optimiser, scored, kept):
 def test_scoring_is_timed_on_a_mesh_like_the_object(boxes, model):
     plan = boxes.plan(scoring={"thresholds": [10]})
     run_seed = plan.run_seed(plan.runs[f"{model}-vc-2.5d-single"], 0)
-    task = task_of(run_seed, open_data(plan, run_seed))
+    run, data = run_seed.run, open_data(plan, run_seed)
+    task = TASKS[run.task](run, data, run_seed.classes, run_seed.scoring)
     trainer = Trainer(task, (), 0, Hardware())
     ((items, batch),) = trainer.batches(task.data.items("tiles", "test"))
     with torch.inference_mode(), as_if_trained(trainer, items[0], batch):
@@ -152,14 +153,9 @@ def test_the_papers_checkpoints_stay_under_500_gb(shapenet):
     def gigabytes(**compute):
         plan = Plan(Study.scan(shapenet | {"compute": compute}))
         assert len(plan.study.corpus.classes) == 55
-        workload, run_seeds = Workload(plan), plan.run_seeds(plan.runs.values())
+        sizes, run_seeds = CheckpointSizes(), plan.run_seeds(plan.runs.values())
         return (
-            sum(
-                workload.checkpoint_bytes(t, s)
-                for t in run_seeds
-                for s in t.exposure_ranges.values()
-            )
-            / 1e9
+            sum(sizes.of(r, part) for r in run_seeds for part in r.exposure_ranges.values()) / 1e9
         )
 
     default = gigabytes()
@@ -174,13 +170,10 @@ def test_the_pilot_can_be_planned_and_builds_the_papers_dataset(shapenet):
     assert pilot.study.figures.keys() == paper.study.figures.keys()
     assert pilot.root != paper.root and pilot.study.settings.shared_dataset
     estimates = forecast(["fig4"], config, measure=())
-    assert sum(e.work.tally["trained"] for e in estimates) == 55 * config["sdfnet"]["epochs"]
-
-
-def test_the_longest_chain():
-    jobs = [(3, ()), (5, ()), (None, (0,)), (4, (2,)), (1, (1, 3)), (7, ())]
-    estimates = [Estimate(Job("", "", "", 1, after), Work(""), time) for time, after in jobs]
-    assert longest_chain(estimates) == 3 + 4 + 1
+    assert (
+        sum(e.work.amounts["trained"] for e in estimates.values())
+        == 55 * config["sdfnet"]["epochs"]
+    )
 
 
 def test_amounts():

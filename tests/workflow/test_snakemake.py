@@ -112,8 +112,9 @@ def test_the_dry_run_gives_jobs_their_order_and_a_profiles_resources(tmp_path, m
     site = "{resources: {gpu: 2}, default-resources: {slurm_account: lab}, "
     (tmp_path / "site.yaml").write_text(site + "set-resources: {train: {slurm_partition: big}}}")
     _, jobs = dry_run(["fig4"], {"preset": "test"}, tmp_path / "mirror", ["site.yaml"])
-    first = {job.rule: job for job in reversed(jobs)}
-    assert [jobs[place].kind for place in first["sdf_samples"].after] == ["corpus"]
-    asked = {rule: set(options(job.request)) for rule, job in first.items() if job.request}
+    first = {job.rule: job for job in jobs.values()}
+    assert [jobs[id].kind for id in first["sdf_samples"].after] == ["corpus"]
+    remote = [job for job in first.values() if job.kind and not job.is_local]
+    asked = {job.rule: set(options(job.resources)) for job in remote}
     assert asked.keys() == {"sketch_views", "sdf_samples", "train", "evaluate"}
     assert {"--account=lab", "--partition=big", "--gpus=1"} < asked["train"]

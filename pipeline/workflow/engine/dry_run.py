@@ -4,10 +4,8 @@ import difflib
 import io
 import logging
 import os
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import redirect_stderr, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -20,30 +18,17 @@ from snakemake.settings import types as options
 from pipeline.errors import UserError
 from pipeline.settings.load import load_settings
 from pipeline.workflow.engine import WORKFLOW
-from pipeline.workflow.engine.submission import Request
+from pipeline.workflow.engine.pending import pending_jobs
+from pipeline.workflow.estimates.jobs import Job
 from pipeline.workflow.plan.targets import Plan
 
 CORES = len(os.sched_getaffinity(0))
 
 
-@dataclass(frozen=True)
-class Job:
-    rule: str
-    kind: str
-    """A key of `JOBS`; empty for a target, which runs nothing."""
-    output: str
-    """The first, as `Timing.output` spells it."""
-    threads: int
-    after: tuple[int, ...]
-    """The places, in the list of jobs, of those that it waits for."""
-    request: Request | None = None
-    """Of the first job of each rule that a cluster would run."""
-
-
 def dry_run(
     targets: Sequence[str], config: Mapping[str, Any], scratch: Path, profiles: Sequence[str] = ()
-) -> tuple[Plan, list[Job]]:
-    """The pending jobs in an order in which they can run, and a plan that cannot harm the results.
+) -> tuple[Plan, dict[int, Job]]:
+    """The pending jobs by their ids, and a plan that cannot harm the results.
 
     The plan's root is a mirror of the results under `scratch`, so sample jobs may run on it.
     """
@@ -65,7 +50,7 @@ def dry_run(
             dag = loaded.dag(options.DAGSettings(targets=set(targets), rerun_triggers=triggers))
             unguarded = options.ExecutionSettings(lock=False, ignore_incomplete=True)
             dag.execute_workflow("dryrun", execution_settings=unguarded)
-            return workflow.globals["study"].plan, _pending(workflow.dag)
+            return workflow.globals["study"].plan, pending_jobs(workflow.dag, with_finished=True)
     except WorkflowError as error:
         raise UserError(str(error)) from None
     except SystemExit as stop:
@@ -110,23 +95,3 @@ def _check_targets(targets: Sequence[str], rules: Sequence[str]) -> None:
         if target not in rules:
             (nearest,) = difflib.get_close_matches(target, rules, n=1, cutoff=0)
             raise UserError(f"unknown target '{target}'; the nearest valid one is '{nearest}'")
-
-
-def _pending(dag: Any) -> list[Job]:
-    levels = dag.toposorted(set(dag.needrun_jobs(exclude_finished=False)))
-    ordered = [job for level in levels for job in sorted(level, key=str)]
-    places = {job: place for place, job in enumerate(ordered)}
-
-    first = {job.rule.name: job for job in reversed(ordered)}
-
-    def describe(job: Any) -> Job:
-        command = re.search(r"\bjob (\w+)", job.rule.shellcmd or "")
-        output = "cache/" + job.output[0].rpartition("/cache/")[2] if job.output else ""
-        after = tuple(places[other] for other in dag.dependencies[job] if other in places)
-        is_local = job.rule.name in dag.workflow._localrules  # `is_local` is true in any dry run
-        is_sample = command and job is first[job.rule.name] and not is_local
-        request = dict(job.resources.items()) if is_sample else None
-        kind = command[1] if command else ""
-        return Job(job.rule.name, kind, output, job.threads, after, request)
-
-    return list(map(describe, ordered))

@@ -19,8 +19,8 @@ def doctor(
     profile: Profiles = None,
 ) -> None:
     """Check the data paths, Blender, GPUs and SLURM, and say how to mend each."""
-    from pipeline.advice.checkup import Checkup
-    from pipeline.advice.findings import show
+    from pipeline.commands.doctor.checkup import Checkup
+    from pipeline.commands.doctor.findings import show
 
     named = profile or filter(None, [os.environ.get("SNAKEMAKE_PROFILE")])
     profiles = with_profiles([f"--profile={name}" for name in named])[1::2]

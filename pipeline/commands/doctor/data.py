@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from pipeline.advice.findings import Finding
-from pipeline.advice.free_disk import nearest_existing
+from pipeline.commands.doctor.findings import Finding
+from pipeline.commands.plan.disk import nearest_existing
 from pipeline.corpus.corpus import Corpus
 from pipeline.corpus.files import pictures
 from pipeline.corpus.images import find_image_sets

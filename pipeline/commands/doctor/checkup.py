@@ -8,17 +8,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pipeline.advice import data
-from pipeline.advice.findings import Finding, guarded
-from pipeline.advice.forecast import Estimate, forecast
-from pipeline.advice.free_disk import free_bytes
-from pipeline.advice.machine import check_blender, check_gpus
-from pipeline.advice.scheduler import check_jobs, check_node_gpus, check_slurm, gpu_partitions
-from pipeline.advice.summary import disk_needs
-from pipeline.advice.units import as_size
+from pipeline.commands.doctor import data
+from pipeline.commands.doctor.findings import Finding, guarded
+from pipeline.commands.doctor.machine import check_blender, check_gpus
+from pipeline.commands.doctor.scheduler import (
+    check_jobs,
+    check_node_gpus,
+    check_slurm,
+    gpu_partitions,
+)
+from pipeline.commands.plan.disk import free_bytes
+from pipeline.commands.plan.forecast import Estimate, disk_needs, forecast
 from pipeline.errors import UserError
 from pipeline.settings.load import load_settings
 from pipeline.settings.schema import Settings
+from pipeline.units import as_size
 
 PATHS = {
     "meshes": data.check_meshes,
@@ -74,7 +78,8 @@ class Checkup:
 
     def _study(self) -> Iterator[Finding]:
         """Plans it, and builds a few of its objects."""
-        self.estimates = estimates = forecast(self.targets, self.config, ["shard"], self.profiles)
+        found = forecast(self.targets, self.config, ["shard"], self.profiles)
+        self.estimates = estimates = list(found.values())
         yield Finding("ok", f"{len(estimates):,} jobs are left.")
         # What ails the RGB views is for the check of Blender to say.
         for problem in {e.problem for e in estimates if e.problem and e.work.subject != "rgb"}:
@@ -100,7 +105,10 @@ class Checkup:
         gpus = guarded(partial(check_gpus, device, on_cluster=on_cluster))
         yield from (("GPU", finding) for finding in gpus)
         yield from (("SLURM", finding) for finding in slurm)
-        requests = {e.job.rule: e.job.request for e in self.estimates or () if e.job.request}
+        pending = (estimate.job for estimate in self.estimates or ())
+        requests = {
+            job.rule: dict(job.resources) for job in pending if job.kind and not job.is_local
+        }
         if answers and requests:
             jobs = guarded(partial(check_jobs, requests), "FAIL" if self.profiles else "note")
             yield from (("SLURM", finding) for finding in jobs)

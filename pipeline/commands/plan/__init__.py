@@ -14,11 +14,12 @@ def plan(
     measure: Annotated[bool, typer.Option(help="Time here what no job has recorded yet.")] = True,
 ) -> None:
     """The jobs, time and disk that a target still needs. It changes no result."""
-    from pipeline.advice.forecast import MEASURABLE, forecast
-    from pipeline.advice.summary import summarise
+    from pipeline.commands.plan.forecast import forecast
+    from pipeline.commands.plan.summary import summarise
     from pipeline.settings.load import load_settings
+    from pipeline.workflow.estimates.pace import SIZED
 
     targets, given = targets_and_config(words, config, configfile)
     settings = load_settings(given)
     typer.echo(f"Planning {' '.join(targets) or 'figures'}, preset {settings.preset} ...", err=True)
-    typer.echo(summarise(forecast(targets, given, MEASURABLE if measure else ()), settings))
+    typer.echo(summarise(forecast(targets, given, SIZED if measure else ()), settings))

@@ -1,10 +1,13 @@
 """A few of the study's objects, built by the real jobs: to time those, and to train on."""
 
+import os
+import time
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from pipeline.advice.rates import Rates, Stopwatch
 from pipeline.blender import require_blender
 from pipeline.corpus.corpus import Corpus
 from pipeline.errors import UserError
@@ -15,6 +18,7 @@ from pipeline.store.pictures import write_pictures
 from pipeline.store.shards import read_reasons
 from pipeline.worker import Worker
 from pipeline.workflow.engine.gpus import visible_gpus
+from pipeline.workflow.estimates.rates import Rates
 from pipeline.workflow.jobs.data import open_data
 from pipeline.workflow.jobs.meshes import generate_corpus
 from pipeline.workflow.jobs.shards import build_shard
@@ -25,6 +29,18 @@ CLASS = "sample"
 OBJECTS = 8
 RGB_PIXELS = 50 * 256**2
 """Cycles gets as many of the objects as fit into this, and at least one."""
+
+
+def timed(work: Callable[..., object], *arguments: object, on_gpu: bool = False) -> float:
+    """Wall time; or on the CPU, CPU time if that is less, so a busy machine looks no slower."""
+
+    def cpu_time() -> float:
+        return time.process_time() + sum(os.times()[2:4])  # with the children that have ended
+
+    wall, cpu = time.perf_counter(), cpu_time()
+    work(*arguments)
+    wall, cpu = time.perf_counter() - wall, cpu_time() - cpu
+    return wall if on_gpu else min(wall, cpu)
 
 
 class SampleObjects:
@@ -58,7 +74,7 @@ class SampleObjects:
             raise UserError(f"all objects that were tried are skipped: {min(reasons)}")
         each = max(seconds - start_up, 0) / count
         size = (self.plan.root / shard).stat().st_size / count
-        return shard, Rates(device, start_up, {"objects": each}, {"objects": size})
+        return shard, Rates(start_up, {"objects": each}, {"objects": size}, device)
 
     def _cycles_device(self) -> str:
         require_blender()
@@ -76,9 +92,8 @@ class SampleObjects:
         if (builtin := plan.datasets.builtin_corpus) and not (plan.root / builtin).exists():
             generate_corpus(plan, builtin, 1)
         (shard,) = plan.datasets.index.shards[stage][CLASS]
-        watch = Stopwatch(on_gpu=device != "CPU")
-        build_shard(plan, shard, 1, stage=plan.datasets.stage_of(shard))
-        return shard, watch.read()
+        build = partial(build_shard, plan, shard, 1, stage=stage)
+        return shard, timed(build, on_gpu=device != "CPU")
 
     def data(self, run_seed: RunSeed, *, keep_in_memory: bool) -> tuple[object, list[Item]]:
         """A store like the run's, and some training items in it."""

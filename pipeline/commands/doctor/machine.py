@@ -7,8 +7,8 @@ from pathlib import Path
 import torch
 import trimesh
 
-from pipeline.advice.findings import Finding, Status
 from pipeline.blender import require_blender
+from pipeline.commands.doctor.findings import Finding, Status
 from pipeline.errors import UserError
 from pipeline.learning.cuda import check_gpu
 from pipeline.settings.stages import RgbSettings, ViewSettings

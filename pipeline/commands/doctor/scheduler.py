@@ -8,7 +8,7 @@ import subprocess
 import sys
 from collections.abc import Iterator, Mapping
 
-from pipeline.advice.findings import Finding, Status
+from pipeline.commands.doctor.findings import Finding, Status
 from pipeline.errors import UserError
 from pipeline.workflow.engine.submission import (
     PATIENCE,

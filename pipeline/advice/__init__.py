@@ -1,1 +1,0 @@
-"""What `cshapes plan` and `cshapes doctor` tell a user before a study starts."""
