@@ -40,7 +40,7 @@ class Finding:
     """Why it is inconclusive, in a word or two."""
     reason: str = ""
     seeds: int = 0
-    """Of the run that has fewest."""
+    """How many were measured."""
     lead: Lead = Lead()  # noqa: RUF009
     """Beside a verdict on forgetting: whether the run beats no learning."""
 
@@ -52,6 +52,9 @@ class Finding:
 def examine(
     statistic: Statistic, rule: Rule, runs: Sequence[Seeds], analysed: Analysed = ()
 ) -> Finding:
+    """On the seeds that all of the runs have, since only those can be paired."""
+    shared = min(map(len, runs))
+    runs, analysed = [seeds[:shared] for seeds in runs], [seeds[:shared] for seeds in analysed]
     if len(runs[0][0].exposures) == 1 and statistic != "lead":
         return Finding(cause="undefined", reason="a single exposure shows no change over time")
     estimate = _measure(statistic, runs, analysed)
@@ -60,8 +63,7 @@ def examine(
     low, high = estimate.interval
     learned = [what_was_learned(seeds) for seeds in runs]
     margin = rule.forgiven * learned[0].amount
-    found = Finding(estimate.value, low, high, rule.supported_above - margin)
-    found = replace(found, seeds=min(map(len, runs)))
+    found = Finding(estimate.value, low, high, rule.supported_above - margin, seeds=shared)
     if statistic == "lead":  # Whoever has learned may well lead one who has not.
         rivals = sorted(range(1, len(runs)), key=lambda run: _final(runs[run]).value)
         learned = [learned[0 if estimate.value > rule.supported_above else rivals[-1]]]
@@ -73,7 +75,7 @@ def examine(
         verdict = "contradicted"
     else:
         return replace(found, cause="undecided", reason="the interval meets neither condition")
-    if found.seeds == 1:
+    if shared == 1:
         reason = "one seed cannot show how runs vary"
         return replace(found, cause=f"leans {verdict}", reason=reason)
     return replace(found, verdict=verdict)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -29,16 +30,20 @@ class Entry(NamedTuple):
 def compare(entries: Sequence[Entry], *, held_out: bool = False) -> pd.DataFrame:
     """A row for each run, on one metric; and another for its held-out classes, if asked.
 
-    A difference is from the first run, paired by seed and by test item. Runs that share no test
-    item have none.
+    A difference is from the first run, paired by test item and by the seeds that both have. Runs
+    that share no test item have none.
     """
     kinds: Sequence[Classes] = ("seen", "held-out") if held_out else ("seen",)
     return pd.DataFrame([row for classes in kinds for row in _rows(entries, classes)])
 
 
 def _rows(entries: Sequence[Entry], classes: Classes) -> Iterator[dict[str, Any]]:
-    measured = [_statistics(entry.seeds, classes) for entry in entries]
-    for place, (entry, estimates) in enumerate(zip(entries, measured, strict=True)):
+    @cache
+    def measured(place: int, seeds: int) -> dict[str, Estimate]:
+        return _statistics(entries[place].seeds[:seeds], classes)
+
+    for place, entry in enumerate(entries):
+        estimates = measured(place, len(entry.seeds))
         row: dict[str, Any] = {
             "curve": entry.label,
             "run": entry.run.name,
@@ -50,11 +55,11 @@ def _rows(entries: Sequence[Entry], classes: Classes) -> Iterator[dict[str, Any]
             row |= _columns(name, estimates.get(name))
         is_paired = place and _items(entry).isin(_items(entries[0])).any()
         row["versus"] = entries[0].label if is_paired else ""
+        shared = min(len(entry.seeds), len(entries[0].seeds))
+        own, first = measured(place, shared), measured(0, shared)
         for name in PAIRED:
-            known = is_paired and name in estimates
-            row |= _columns(
-                f"{name}_difference", estimates[name] - measured[0][name] if known else None
-            )
+            known = is_paired and name in own
+            row |= _columns(f"{name}_difference", own[name] - first[name] if known else None)
         found = _does_not_forget(entry) if classes == "seen" else Finding(verdict="")
         row |= {"bound": found.bound, "verdict": found.verdict, "reason": found.explanation}
         yield row | lead_over(entry.baseline, entry.seeds, classes)._asdict()

@@ -81,8 +81,8 @@ class Figure:
     def suffixes(self) -> tuple[str, ...]:
         if self.layout.endswith("table"):
             return ".csv", ".tex"
-        compared = (".tex", "-table.csv") if self.layout == "comparison" else ()
-        return ".pdf", ".png", ".csv", *compared
+        tables = {"comparison": (".tex", "-table.csv"), "benchmark": (".tex",)}
+        return ".pdf", ".png", ".csv", *tables.get(self.layout, ())
 
     def under(self, scoring: ScoringSettings) -> "Figure":
         """With the F-score of that protocol."""

@@ -29,7 +29,7 @@ def exemplar_shift(figure: Figure, results: Results, stem: Path) -> None:
     columns = []
     with page(stem, figure.title, results.provenance(figure), 7.2, 3.3) as sheet:
         for axes, colour, label in zip(sheet.subplots(1, 2), COLOURS, series, strict=False):
-            mean, spread = over_seeds(list(np.transpose(series[label])))
+            mean, spread = np.transpose([over_seeds(seeds) for seeds in series[label]])
             axes.errorbar(sizes, mean, np.nan_to_num(spread), color=colour, marker="o")
             axes.set(xlabel="Exemplars per class", ylabel=label, xticks=sizes)
             columns += [mean, spread]

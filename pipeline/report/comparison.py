@@ -10,7 +10,7 @@ from tabulate import tabulate
 
 from pipeline.analysis.comparison import Entry, compare
 from pipeline.analysis.table import write_frame
-from pipeline.experiments.figures import NO_LEARNING, Figure
+from pipeline.experiments.figures import NO_LEARNING, Curve, Figure
 from pipeline.experiments.metrics import metric_named
 from pipeline.report import curves
 from pipeline.report.context import no_learning
@@ -43,18 +43,15 @@ def comparison(figure: Figure, results: Results) -> pd.DataFrame:
     held_out = any(panel.over == "held-out" for panel in figure.panels)
     parts = []
     for metric in dict.fromkeys(panel.metric for panel in figure.panels):
-        entries = [
-            Entry(
-                curve.label,
-                curve.run,
-                results.item_scores(curve.run, metric),
-                results.lacks_alignment_for([curve.run]),
-                no_learning(curve.run, metric, results),
-            )
-            for curve in figure.panels[0].curves
-        ]
+        entries = [entry(curve, metric, results) for curve in figure.panels[0].curves]
         parts.append(compare(entries, held_out=held_out))
     return pd.concat(parts, ignore_index=True)
+
+
+def entry(curve: Curve, metric: str, results: Results) -> Entry:
+    run, is_unaligned = curve.run, results.lacks_alignment_for([curve.run])
+    baseline = no_learning(run, metric, results)
+    return Entry(curve.label, run, results.item_scores(run, metric), is_unaligned, baseline)
 
 
 def write_latex(
@@ -133,7 +130,8 @@ def _key(table: pd.DataFrame) -> str:
         sentences += [f"One seed only: {'; '.join(alone.unique())}."] if len(alone) else []
     if table["versus"].any():
         first = table["curve"].iloc[0]
-        sentences.append(f"Differences are paired, from the final score of {first}.")
+        shared = ", on the seeds that both runs have" * (table["seeds"].nunique() > 1)
+        sentences.append(f"Differences are paired, from the final score of {first}{shared}.")
     if kinds := [name for kind, name in NO_LEARNING.items() if kind in {*table["no_learning"]}]:
         sentences.append(f"No learning is the {' or the '.join(kinds)}, on the same test items.")
     return " ".join(sentences)

@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 
 from pipeline.analysis.claims import examine
+from pipeline.analysis.comparison import Entry, compare
 from pipeline.analysis.no_learning import Baseline, Lead, lead_over
 from pipeline.analysis.transfer import class_mean
 from pipeline.experiments.claims import NO_FORGETTING, POSITIVE
+from pipeline.experiments.runs import Run
+from pipeline.experiments.schedules import Schedule
 
 ITEMS = np.linspace(0.1, 0.8, 6)
 """They differ far more than any lead here, so only a paired interval can find it."""
@@ -44,10 +47,19 @@ def test_no_baseline_gives_no_answer(run):
     assert lead_over(Baseline("visible", seeds[0].values[1] * np.nan), seeds) == Lead()
 
 
+def test_a_table_gives_each_run_its_own_seeds_and_a_difference_the_shared_ones(run):
+    declared = Run("a", "view-field", None, Schedule("single"))
+    table = compare([Entry("A", declared, run([0, 0.03, 0.06])), Entry("B", declared, run([0.1]))])
+    assert list(table["seeds"]) == [3, 1]
+    assert list(table["final"]) == pytest.approx([0.48, 0.55])
+    assert table["final_difference"][1] == pytest.approx(0.1)
+
+
 def test_a_rival_with_one_seed_lets_a_claim_only_lean(run):
     leader, rival = run([0.099, 0.1, 0.101]), run([0])
     found = examine("lead", POSITIVE, [leader, rival])
     assert (found.cause, found.seeds) == ("leans supported", 1)
+    assert found.value == pytest.approx(0.099)  # of the one seed that both have
     assert examine("bwt", POSITIVE, [leader]).seeds == 3
 
 

@@ -13,6 +13,11 @@ def tabulate(plan: Plan, output: str, threads: int) -> None:
 
 
 def draw(plan: Plan, output: str, threads: int, *, figure: str) -> None:
+    if figure == "benchmark":
+        from pipeline.workflow.jobs.benchmark_table import draw_benchmark
+
+        return draw_benchmark(plan)
+
     from pipeline.report import LAYOUTS
 
     drawn = plan.study.figures[figure]
