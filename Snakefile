@@ -3,6 +3,7 @@
 from snakemake.utils import min_version
 
 from pipeline.experiments.pixelsdf import HEADLINE_FIGURE
+from pipeline.workflow.engine.benchmark import benchmark_inputs
 from pipeline.workflow.engine.controller import Controller
 from pipeline.workflow.engine.priority import put_first
 from pipeline.workflow.engine.shown_files import ShownFiles
@@ -24,6 +25,7 @@ wildcard_constraints:
 include: "rules/dataset.smk"
 include: "rules/train.smk"
 include: "rules/evaluate.smk"
+include: "rules/benchmark.smk"
 include: "rules/analyse.smk"
 include: "rules/figures.smk"
 

@@ -16,7 +16,8 @@ from pipeline.settings.declarations import UserFigure, UserRun, about
 RULES = frozenset(
     "figures dataset builtin_corpus sketch_views rgb_views sdf_samples backgrounds list_objects "  # noqa: SIM905
     "image_set download_cifar imagenet_weights train train_and_score evaluate score_tables "
-    "analyse analyse_features report write_report claims retry_sketch retry_rgb retry_sdf".split()
+    "analyse analyse_features report write_report claims retry_sketch retry_rgb retry_sdf "
+    "benchmark_seed".split()
 )
 """A figure becomes a rule, so it cannot have the name of one."""
 

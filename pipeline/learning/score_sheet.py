@@ -1,6 +1,6 @@
 """A job's scores, set aside exposure by exposure until it has them all."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +21,7 @@ class ScoreSheet:
         folder: Path,
         items: list[Item],
         scenario: Scenario,
-        plot: Plot,
+        plot: Plot = lambda name, value, step: None,
         own: Mapping[str, UserMetric] | None = None,
     ) -> None:
         self.folder, self.items, self.plot, self.own = folder, items, plot, own
@@ -47,7 +47,7 @@ class ScoreSheet:
             if means := [each.mean() for each in scored if len(each)]:
                 self.plot(f"score/{metric}", float(np.mean(means)), trainer.number)
 
-    def write(self, path: Path, exposures: range, scoring: ScoringSettings) -> None:
+    def write(self, path: Path, exposures: Iterable[int], scoring: ScoringSettings) -> None:
         parts = (read_scores(self._part(number), showcase=True)[1][0] for number in exposures)
         protocol = scoring.model_dump_json(exclude={"scaling", "every", "at_every_exposure"})
         write_scores(path, self.rows, parts, protocol)

@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from pipeline.errors import UserError
+from pipeline.settings.benchmark import BenchmarkSettings
 from pipeline.settings.compute import ComputeSettings
 from pipeline.settings.corpus import CorpusSettings
 from pipeline.settings.declarations import UserFigure, UserRun
@@ -120,6 +121,7 @@ class Settings(Section):
     sdf: SdfSettings = SdfSettings()
     shape_experiments: ShapeExperiments = ShapeExperiments()
     image_experiments: ImageExperiments = ImageExperiments()
+    benchmark: BenchmarkSettings = BenchmarkSettings()
     scoring: ScoringSettings = ScoringSettings()
     compute: ComputeSettings = ComputeSettings()
     sdfnet: ViewRecipe = ViewRecipe()

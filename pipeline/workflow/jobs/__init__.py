@@ -11,6 +11,7 @@ JOBS = {
     "weights": "downloads:fetch_weights",
     "train": "training:train",
     "evaluate": "training:evaluate",
+    "benchmark": "benchmark:run_contender",
     "analyse": "analyses:analyse",
     "scores": "results:tabulate",
     "figure": "results:draw",

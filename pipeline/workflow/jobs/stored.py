@@ -46,18 +46,19 @@ class StoredResults:
     def analysis(self, analysis: Analysis) -> list[Any]:
         return [self._read(analysis, seed) for seed in self.plan.seeds(analysis.run)]
 
-    def has_context(self, run: Run) -> bool:
-        return run in self.plan.context
-
     def context(self, run: Run, kind: str) -> pd.DataFrame:
         return self._contexts(run, kind)
 
     def _context(self, run: Run, kind: str) -> pd.DataFrame:
+        return self.context_beside(run, kind, self.scores(self.plan.run_seed(run, 0)))
+
+    def context_beside(self, run: Run, kind: str, scores: SeedScores) -> pd.DataFrame:
+        """A run's context on the items that these scores have."""
         jobs = (analysis for analysis in self.plan.context.get(run, ()) if analysis.kind == kind)
         files = [self.plan.root / self.plan.analysis_file(analysis, 0) for analysis in jobs]
         parts = [read_analysis(file) for file in files if file.exists()]
         known = {Item(*row["item"]): row["scores"] for part in parts for row in part}
-        scored, _ = read_scores(self.plan.root / self.plan.run_seed(run, 0).all_scores[0])
+        scored, _ = read_scores(scores.files[0])
         rows = pd.MultiIndex.from_tuples(scored, names=["class", "id"])
         return pd.DataFrame([known.get(item, {}) for item in scored], rows)
 
@@ -80,11 +81,11 @@ class StoredResults:
     def lacks_alignment_for(self, runs: Iterable[Run]) -> bool:
         return self.plan.study.lacks_alignment_for(runs)
 
-    def provenance(self, figure: Figure) -> str:
+    def provenance(self, figure: Figure, seed_counts: Iterable[int] = ()) -> str:
         study, settings = self.plan.study, self.plan.study.settings
         runs = figure.every_run
         sources = [self._source(run) for run in runs] or [study.corpus_title]
-        counts = sorted({settings.seeds_for(run.name) for run in runs})
+        counts = sorted({*seed_counts} or {settings.seeds_for(run.name) for run in runs})
         seeds = f"{' or '.join(map(str, counts))} seed{'s' * (counts != [1])}"
         notes = [f"Data: {'; '.join(dict.fromkeys(sources))}. Preset: {settings.preset}."]
         if runs:

@@ -34,7 +34,7 @@ def train(plan: Plan, output: str, threads: int, *, run: str, seed: int, last: i
             folder / "fits", plan.study.settings.compute.save_every
         )
         if run_seed.run.keeps_checkpoints:
-            _train_and_save(plan, run_seed, exposure_range, trainer)
+            train_and_save(plan, run_seed, exposure_range, trainer)
         else:
             _train_and_score(plan, run_seed, exposure_range, trainer, folder)
 
@@ -52,7 +52,7 @@ def evaluate(plan: Plan, output: str, threads: int, *, run: str, seed: int, last
         sheet.write(plan.root / output, exposure_range, trainer.task.scoring)
 
 
-def _train_and_save(plan: Plan, run_seed: RunSeed, exposure_range: range, trainer: Trainer) -> None:
+def train_and_save(plan: Plan, run_seed: RunSeed, exposure_range: range, trainer: Trainer) -> None:
     paths = [plan.root / run_seed.checkpoint(number) for number in range(exposure_range.stop)]
     inherit_checkpoints(plan, run_seed, exposure_range)
     start = next(
@@ -139,8 +139,8 @@ def borrow_weights(plan: Plan, trainer: Trainer, lender: RunSeed, exposure: int)
     trainer.load_weights(checkpoint["best"] or checkpoint["network"])
 
 
-def scored_items(run_seed: RunSeed, task: Task) -> list[Item]:
-    data, split = task.data, task.scoring.split
+def scored_items(run_seed: RunSeed, task: Task, split: str | None = None) -> list[Item]:
+    data, split = task.data, split or task.scoring.split
     items = []
     for name, most in run_seed.scored.items():
         found = run_seed.scenario.tested(data.items(name, split), most)

@@ -52,6 +52,9 @@ def _used(plan: Plan) -> Iterator[Path]:
     shards = {*datasets.members, *_lent_shards(plan.root)}
     outputs = [*shards, *(file for r in run_seeds for file in r.all_checkpoints + r.all_scores)]
     made = [*(run_seed.folder for run_seed in run_seeds), *plan.analyses]
+    for job in plan.benchmark.jobs.values():
+        outputs += job.outputs
+        made.append(job.folder)
     others = [
         *(r.checkpoint(number) for r in run_seeds for number in range(len(r.exposures))),
         *(file for r in run_seeds for file in (r.lineage_file, r.costs_file)),

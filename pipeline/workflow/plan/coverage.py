@@ -54,11 +54,13 @@ def coverage(
     )
     last = len(scenario.exposures)
     stops = _stops(last, scoring.every)
-    for number in (0, *(stops if "future" in uses else ())):
+    for number in (0, *((min(1, last), *stops) if "future" in uses else ())):
         cells[number].update(first)
     for number in (0, min(1, last), (last + 1) // 2, *stops):  # as Figs. 2 and 5 show them
         cells[number].update(held_out)
-    for name, number in first.items() if "shift-table" in uses else ():  # for forward transfer
+    for name, number in (
+        first.items() if uses & {"shift-table", "future"} else ()
+    ):  # for forward transfer
         cells[number - 1].add(name)
     return cells
 

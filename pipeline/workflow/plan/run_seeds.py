@@ -191,12 +191,15 @@ class RunSeed:
 
     @cached_property
     def _scoring(self) -> str:
+        return self.scored_by(self.coverage)
+
+    def scored_by(self, cells: Coverage | None) -> str:
+        """A fingerprint of all that shapes the scores of these cells, beside the weights."""
         # `scored` already holds those of the limits that apply, and both scalings are stored.
         unused = {"objects", "core_objects", "held_out_objects", "renders", "scaling"}
         scoring, code = self.scoring, self.datasets.study.code
         protocol = scoring.but(**ScoringSettings().model_dump(include=unused))
-        protocol = protocol.but(every=None, at_every_exposure=None)  # `coverage` says what they do
-        cells = [list(map(sorted, self.coverage.values()))] if self.coverage else []
+        protocol = protocol.but(every=None, at_every_exposure=None)  # `cells` are what they do
         own = [
             (name, m.function, m.of, m.worst, sorted(s.digest for s in code[m.function].values()))
             for name, m in sorted(self.metrics.items())
@@ -208,5 +211,5 @@ class RunSeed:
             self._data_stamp(list(self.scored)),
             self.exposures_per_job,
             *own,
-            *cells,
+            *([list(map(sorted, cells.values()))] if cells else []),
         )

@@ -58,6 +58,7 @@ def are_still_skipped(plan: Plan, gaps: Gaps) -> bool:
 def outdated(plan: Plan) -> list[str]:
     """The runs' folders and the analyses that were made without an object that is built now."""
     made = [*(run_seed.folder for run_seed in plan.every_run_seed), *plan.analyses]
+    made += [job.folder for job in plan.benchmark.jobs.values()]
     return [m for m in made if not are_still_skipped(plan, read_gaps(plan.root / gaps_file(m)))]
 
 

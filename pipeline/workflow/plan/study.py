@@ -16,6 +16,7 @@ from pipeline.corpus.files import as_text
 from pipeline.corpus.images import ImageSet, find_image_sets
 from pipeline.corpus.sources import MeshFile
 from pipeline.errors import UserError, changed_meanwhile
+from pipeline.experiments.benchmark import BENCHMARK
 from pipeline.experiments.catalogue import Catalogue, ScheduleFiles, backgrounds_stamp
 from pipeline.experiments.figures import Figure
 from pipeline.experiments.paper import paper_figures
@@ -34,7 +35,7 @@ from pipeline.workflow.plan.plugins import find_code
 
 FROZEN = "CSHAPES_STUDY"
 """The environment variable that tells each job where the frozen study lies."""
-ON_REQUEST = ("pixelsdf", "pixelsdf-rgb", "pixelsdf-schedules")
+ON_REQUEST = ("pixelsdf", "pixelsdf-rgb", "pixelsdf-schedules", BENCHMARK.name)
 """The figures that are built only when they are named."""
 IMAGE_SETS = TypeAdapter(dict[str, ImageSet])
 SCHEDULE_FILES = TypeAdapter(ScheduleFiles)
@@ -135,7 +136,7 @@ class Study:
     @cached_property
     def _built_in(self) -> dict[str, Figure]:
         paper = paper_figures(self.settings, inaturalist="inaturalist" in self.image_sets)
-        return paper | pixelsdf_figures(self.settings)
+        return paper | pixelsdf_figures(self.settings) | {BENCHMARK.name: BENCHMARK}
 
     @cached_property
     def own(self) -> UserRuns:

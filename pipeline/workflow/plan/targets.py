@@ -7,12 +7,14 @@ from pathlib import Path
 
 from pipeline.corpus.sources import MeshFile
 from pipeline.errors import UserError
+from pipeline.experiments.benchmark import BENCHMARK
 from pipeline.experiments.figures import Analysis, Figure
 from pipeline.experiments.runs import Run
 from pipeline.settings.fingerprint import VERSIONS, fingerprint
 from pipeline.store.outcomes import Outcome, read_outcome
 from pipeline.store.shown import STAMPS
 from pipeline.workflow.plan import context
+from pipeline.workflow.plan.benchmark import Benchmark
 from pipeline.workflow.plan.datasets import STAGES, Datasets
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.study import Study
@@ -78,8 +80,12 @@ class Plan:
         return {run.name: run for run in [*shown, *(r.features_of for r in shown if r.features_of)]}
 
     @cached_property
+    def benchmark(self) -> Benchmark:
+        return Benchmark(self.study, self.runs, self.run_seed)
+
+    @cached_property
     def every_run_seed(self) -> list[RunSeed]:
-        """With those that only an analysis, or another run, reads."""
+        """With the benchmark's, and those that only an analysis or another run reads."""
         wanted = [(run, seed) for run in self.runs.values() for seed in self.seeds(run)]
         wanted += [
             (run, seed)
@@ -87,6 +93,7 @@ class Plan:
             for analysis, seed in self._analysed(figure)
             for run in filter(None, (analysis.run, analysis.reference))
         ]
+        wanted += [(r.run, r.seed) for s in self.benchmark.seeds for r in s.candidates.values()]
         wanted += [(run.features_of, seed) for run, seed in wanted if run.features_of]
         return [self.run_seed(*pair) for pair in dict.fromkeys(wanted)]
 
@@ -139,6 +146,9 @@ class Plan:
     def figure_inputs(self, figure: Figure) -> list[str]:
         scores = [path for run_seed in self.run_seeds(figure.runs) for path in run_seed.all_scores]
         analyses = [self.analysis_file(*job) for job in self._analysed(figure)]
+        if figure == BENCHMARK:
+            scores = [path for seed in self.benchmark.seeds for path in seed.outputs]
+            figure = self.benchmark.figure
         analyses += [self.analysis_file(a, 0) for a in context.drawn_in(figure, self.context)]
         classes = self.study.corpus.classes if figure.runs else None
         files = scores + analyses + self.datasets.files(figure.stages, classes)
@@ -224,6 +234,9 @@ class Plan:
     def check(self, figure: Figure) -> None:
         """Refuse a figure whose data have too few classes, or nothing to score."""
         corpus, split = self.study.corpus, self.study.settings.scoring.split
+        if figure == BENCHMARK:
+            self.benchmark.check()
+            figure = self.benchmark.figure
         if not all(self.run_seed(run, 0).exposures for run in figure.every_run):
             raise UserError(
                 f"{figure.name} needs more classes: {len(corpus.classes)} of the corpus's "
