@@ -13,6 +13,7 @@ from pipeline.commands.plan import plan
 from pipeline.commands.predict import predict
 from pipeline.commands.run import run
 from pipeline.commands.score import score
+from pipeline.commands.status import status
 from pipeline.errors import UserError
 
 app = typer.Typer(
@@ -25,7 +26,7 @@ app.command(
     add_help_option=False,
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
 )(run)
-for command in (plan, doctor, clean, compare, export, sdf, render, score, predict):
+for command in (status, plan, doctor, clean, compare, export, sdf, render, score, predict):
     app.command()(command)
 
 

@@ -1,4 +1,4 @@
-"""What each finished job cost. `cshapes plan` and the report read these records."""
+"""What each finished job cost. Estimates and the report read these records."""
 
 import json
 import resource
@@ -59,12 +59,22 @@ def timed(results: Path, job: str, output: str, threads: int, *, has_gpu: bool) 
         resumed=HEAD_START.is_set(),
         device=_device(has_gpu),
     )
-    write_text(results / FOLDER / f"{job}-{fingerprint(output)}.json", json.dumps(asdict(timing)))
+    write_text(_file(results, job, output), json.dumps(asdict(timing)))
 
 
 def read_timings(results: Path) -> list[Timing]:
     files = sorted((results / FOLDER).glob("[!.]*.json"))
     return [Timing(**json.loads(file.read_bytes())) for file in files]
+
+
+def had_head_start(results: Path, job: str, output: str) -> bool:
+    """Of a job that has finished. A cluster's file system may not show its record yet."""
+    file = _file(results, job, output)
+    return file.exists() and json.loads(file.read_bytes())["resumed"]
+
+
+def _file(results: Path, job: str, output: str) -> Path:
+    return results / FOLDER / f"{job}-{fingerprint(output)}.json"
 
 
 def _device(has_gpu: bool) -> str:

@@ -7,3 +7,5 @@ ignore-incomplete: true
 nolock: true
 # The default solver would start another program for each job, and there is nothing to optimise.
 scheduler: greedy
+# Leaves the terminal to the view of the run. `--verbose` shows Snakemake's own log.
+logger: [cshapes]

@@ -124,7 +124,8 @@ class Workshop:
 
     def jobs(self, *words, **options):
         """How many jobs of each rule ran, or would."""
-        return Counter(re.findall(r"^(?:local)?rule (\w+):", self.run(*words, **options), re.M))
+        output = self.run("--verbose", *words, **options)
+        return Counter(re.findall(r"^(?:local)?rule (\w+):", output, re.M))
 
     def plan(self):
         """For a test that works in this folder."""

@@ -76,4 +76,4 @@ def test_a_mesh_that_reads_differently_now_is_built_again_with_its_runs(released
 def test_a_run_that_is_older_than_a_shard_is_not_trusted(released):
     (log,) = released.results.glob("logs/dataset/sdf-bars-*.log")
     log.write_text("9" + log.read_text()[1:])
-    assert "Taking over" not in released.run("shapes")
+    assert "Taking over" not in released.run("--verbose", "shapes")

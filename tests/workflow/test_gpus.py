@@ -78,7 +78,7 @@ def test_the_workflow_counts_the_gpus(nvidia_smi, snakemake, tmp_path):
     asking = re.findall(r"rule (\w+):(?:\n .*)*[ ,]gpu=1", listing)
     assert sorted(asking) == ["evaluate", "train"]
     corpus = re.search(r"output: (\S+classes.json)", listing)[1]
-    assert re.search(r"Provided resources: gpu=\D*2", snakemake(tmp_path, corpus))
+    assert re.search(r"Provided resources: gpu=\D*2", snakemake(tmp_path, "--verbose", corpus))
 
 
 def test_cuda_without_a_gpu_stops_before_any_job(nvidia_smi, snakemake, tmp_path):

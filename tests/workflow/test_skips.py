@@ -18,7 +18,7 @@ def test_a_late_object_redoes_just_what_depends_on_it(workshop):
     assert workshop.jobs("-n", "clouds") == {"retry_sdf": 1}
     assert workshop.jobs("clouds", "table3", **slow) == {"retry_sdf": 1}
 
-    output = workshop.run("clouds", "table3", "--config", "seeds=2")
+    output = workshop.run("--verbose", "clouds", "table3", "--config", "seeds=2")
     assert "0 of 6 objects are skipped" in output
     assert "Exposure 1 is unchanged" in output and "Exposure 2 is unchanged" not in output
     assert counts(workshop) == {("0", 2), ("1", 2)}

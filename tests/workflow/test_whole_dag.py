@@ -170,7 +170,8 @@ def test_a_job_per_exposure_gives_the_same_weights_and_a_setting_can_be_undone(
     copy, plan = shutil.copytree(results, tmp_path / "copy"), plan_for()
     run_seed = plan.run_seed(plan.runs["sdfnet-vc-2.5d-single"], 0)
     shutil.rmtree(copy / run_seed.folder)
-    output = snakemake(tmp_path, "fig4", results="copy", sdfnet="{exposures_per_job: 1}")
+    split = "{exposures_per_job: 1}"
+    output = snakemake(tmp_path, "--verbose", "fig4", results="copy", sdfnet=split)
     assert planned(output)["train"] == 2
     chained, whole = (load_checkpoint(root / run_seed.checkpoint(2)) for root in (copy, results))
     torch.testing.assert_close(chained["network"], whole["network"], atol=0, rtol=0)

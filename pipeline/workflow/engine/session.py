@@ -17,6 +17,7 @@ from pipeline.errors import plain_errors
 from pipeline.store import journal
 from pipeline.store.lease import CONTROLLER, leased
 from pipeline.workflow.adoption.results import released_results
+from pipeline.workflow.engine.following import following
 from pipeline.workflow.engine.sharing import link_shared_shards
 from pipeline.workflow.engine.upkeep import settle
 from pipeline.workflow.plan import skips
@@ -57,7 +58,11 @@ def _unfinished(plan: Plan, targets: Collection[str]) -> list[str]:
 def _run_for_real(workflow: Any, plan: Plan, retries: set[str], run: Callable[[], Any]) -> None:
     asked = workflow.dag_settings
     workflow.execution_settings.no_hooks = False  # `onstart` guards the user's files
-    with leased(plan.root) as token, journal.recording(plan.root, f"{journal.FOLDER}/controller"):
+    with (
+        leased(plan.root) as token,
+        journal.recording(plan.root, f"{journal.FOLDER}/controller"),
+        following(workflow, plan, token),
+    ):
         os.environ[CONTROLLER] = token
         link_shared_shards(plan)
         settle(plan)

@@ -47,7 +47,7 @@ class ShownFiles:
         """The scores of the figures that are asked for. Any others that exist are tabled too."""
         figures = self._asked()
         if not (figures or self.plan.tabled_run_seeds()):  # the tables were named as files
-            figures = list(self.study.figures.values())
+            figures = self.plan.study.default_figures
         run_seeds = self.plan.run_seeds(dict.fromkeys(run for f in figures for run in f.runs))
         return self.study.cached(file for run_seed in run_seeds for file in run_seed.all_scores)
 

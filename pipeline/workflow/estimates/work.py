@@ -118,11 +118,12 @@ class Workload:
 
     def _scoring(self, run_seed: RunSeed, number: int) -> Amounts:
         counts, split = self._count(run_seed), self.plan.study.settings.scoring.split
-        tested = ((counts[name, split], most) for name, most in run_seed.scored.items())
+        classes = run_seed.coverage.get(number, ()) if run_seed.coverage else run_seed.scored
+        tested = ((counts[name, split], run_seed.scored.get(name)) for name in classes)
         items = sum(min(count, most or count) for count, most in tested)
         items *= max(1, len(run_seed.run.schedule.domains))
         unit = "scored last" if number == len(run_seed.exposures) else "scored"
-        return Amounts({unit: items, "classes": len(run_seed.scored)})
+        return Amounts({unit: items, "classes": len(classes)})
 
     def _of_analysis(self, analysis: Analysis, seed: int) -> Work:
         """A ceiling or a retrieval costs about a scoring, and a probe a pass over the data."""

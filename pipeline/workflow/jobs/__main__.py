@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from pipeline.errors import UserError
+from pipeline.store.job_logs import start_log
 from pipeline.store.lease import follow_controller
 from pipeline.store.progress import saved_since
 from pipeline.store.timings import timed
@@ -25,7 +26,7 @@ def main(job: str, log_file: str, threads: str, output: str, *pairs: str) -> int
     """`output` is the first of the rule's, under the results folder. The pairs are wildcards."""
     given = dict(pair.split("=", 1) for pair in pairs)
     wildcards = {name: int(v) if name in ("seed", "last") else v for name, v in given.items()}
-    _start_log(Path(log_file))
+    start_log(Path(log_file))
     os.environ["IGL_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = threads
     frozen = os.environ[FROZEN]
     log.debug("%s=%s %s", FROZEN, frozen, " ".join(sys.orig_argv))
@@ -38,27 +39,14 @@ def main(job: str, log_file: str, threads: str, output: str, *pairs: str) -> int
         with timed(plan.root, job, output, int(threads), has_gpu=holds_gpu()):
             run_job(plan, job, output, int(threads), **wildcards)
     except (UserError, OSError) as error:
-        log.error("Error: %s", error)
+        log.error("%s", error)
         log.debug("Raised here:", exc_info=True)
         return 1
-    except Exception:
-        log.exception("The job failed")
+    except Exception as error:
+        log.exception("%s: %s", type(error).__name__, error)
         return 1
     log.debug("Done")
     return 0
-
-
-def _start_log(path: Path) -> None:
-    """Everything goes to the log, native libraries' output too; progress also to the terminal."""
-    terminal = logging.StreamHandler(os.fdopen(os.dup(2), "w", errors="backslashreplace"))
-    terminal.setLevel(logging.INFO)
-    terminal.setFormatter(logging.Formatter(f"[{path.stem}] %(message)s"))
-    with path.open("w") as file:
-        os.dup2(file.fileno(), 1)
-        os.dup2(file.fileno(), 2)
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    log.addHandler(terminal)
-    log.setLevel(logging.DEBUG)
 
 
 if __name__ == "__main__":
