@@ -57,7 +57,7 @@ def test_a_failure_is_shown_once_with_its_cause_and_its_log(workshop):
 
 
 def test_status_knows_that_a_run_was_killed(workshop):
-    workshop.run("clouds", "--config", "seeds=2", ok=False, kill_after=12)
+    workshop.run("clouds", "--config", "seeds=2", ok=False, kill_after=25)
     output = workshop.cshapes("status")
     assert "clouds: stopped at" in output and re.search("[0-3] of 4 jobs done", output)
     assert "running" not in output

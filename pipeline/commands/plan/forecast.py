@@ -85,6 +85,9 @@ class Estimator:
             saved = self.pace.workload.last_saved(work)
             seconds *= 1 - cost.share_done(saved, 1)
             checkpoints = self.checkpoints.of(work.run_seed, (n for n in work.parts if n > saved))
+        elif job.kind == "benchmark":
+            trained = self.plan.benchmark.jobs[job.output].trained
+            checkpoints = sum(self.checkpoints.of(r, range(len(r.exposures) + 1)) for r in trained)
         return Estimate(job, work, seconds, source, size, checkpoints, problem)
 
 

@@ -86,6 +86,6 @@ class Board:
             return f"{job.rule} {re.sub('-[0-9a-f]{12}', '', Path(job.output).stem)}"
         if not (run_seed := work.run_seed):
             return job.rule
-        is_whole = len(run_seed.exposure_ranges) == 1
+        is_whole = job.kind == "benchmark" or len(run_seed.exposure_ranges) == 1
         reach = "" if is_whole else f", to exposure {max(work.parts)}"
         return f"{job.kind} {run_seed.run.name}, seed {run_seed.seed}{reach}"

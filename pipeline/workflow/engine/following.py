@@ -87,6 +87,7 @@ class Follower(logging.Handler):
             )
             self.board = Board(self.plan, jobs, capacity)
             self.status.state = "running"
+            self.save()
         elif str(facts["msg"]).startswith(INTERRUPTED):
             self._is_interrupted = True
         elif event == LogEvent.ERROR:

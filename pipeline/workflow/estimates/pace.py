@@ -11,7 +11,7 @@ from pipeline.workflow.plan.targets import Plan
 
 CAUTION = 0.05
 """Records count for half once they add up to this share of the job that is estimated."""
-SIZED = ("shard", "train", "evaluate", "analyse")
+SIZED = ("shard", "train", "evaluate", "benchmark", "analyse")
 """The kinds of job whose time depends on their work."""
 Group = tuple[str, ...]
 

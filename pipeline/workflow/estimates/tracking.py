@@ -9,6 +9,8 @@ from pipeline.workflow.estimates.pace import Pace
 
 OVERDUE = 0.1
 """A job that should have ended is still given this share of what it had left."""
+IN_ONE_PASS = ("shard", "train", "evaluate")
+"""The kinds of job that go through their parts once and in order."""
 
 
 class Mark(NamedTuple):
@@ -54,6 +56,9 @@ class Tracker:
         self.attempts[id] = Attempt(now)
 
     def advance(self, id: int, part: int, share: float, now: float) -> None:
+        """The job's log shows this share of one of its parts as done."""
+        if self.jobs[id].kind not in IN_ONE_PASS:
+            return
         attempt, mark = self.attempts[id], Mark(now, self.costs[id].share_done(part, share))
         if mark.share > (attempt.last.share if attempt.last else 0):
             attempt.first, attempt.last = attempt.first or mark, mark

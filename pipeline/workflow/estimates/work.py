@@ -10,6 +10,8 @@ from pipeline.experiments.figures import Analysis
 from pipeline.experiments.runs import Run
 from pipeline.experiments.schedules import share_of_steps
 from pipeline.settings.fingerprint import fingerprint
+from pipeline.workflow.plan.benchmark import BenchmarkSeed
+from pipeline.workflow.plan.coverage import Coverage
 from pipeline.workflow.plan.run_seeds import RunSeed
 from pipeline.workflow.plan.targets import Plan
 
@@ -61,6 +63,8 @@ class Workload:
             return Work((kind, stage), stage, {0: Amounts(objects=len(datasets.members[output]))})
         if output in self._exposure_ranges:
             return self._of_exposures(kind, *self._exposure_ranges[output])
+        if kind == "benchmark" and output in self.plan.benchmark.jobs:
+            return self._of_contender(self.plan.benchmark.jobs[output])
         if kind == "analyse" and output in self.plan.analyses:
             return self._of_analysis(*self.plan.analyses[output])
         return Work((kind,))
@@ -87,10 +91,19 @@ class Workload:
             if kind == "train":
                 amounts += self._training(run_seed)[number]
             if kind == "evaluate" or not run.keeps_checkpoints:
-                amounts += self._scoring(run_seed, number)
+                amounts += self._scoring(run_seed, number, run_seed.coverage)
+        return self._of_run(kind, run_seed, parts)
+
+    def _of_contender(self, job: BenchmarkSeed) -> Work:
+        parts = [amounts for run_seed in job.trained for amounts in self._training(run_seed)]
+        parts += [self._scoring(job.any_run, number, job.coverage) for number in job.coverage]
+        return self._of_run("benchmark", job.any_run, {0: sum(parts, Amounts())})
+
+    def _of_run(self, kind: str, run_seed: RunSeed, parts: dict[int, Amounts]) -> Work:
+        run = run_seed.run
         if run.name not in self._likeness:
             self._likeness[run.name] = likeness(run)
-        like = kind, run.task, self._likeness[run.name], run.method * (kind == "train")
+        like = kind, run.task, self._likeness[run.name], run.method * (kind != "evaluate")
         return Work(like, network_of(run), parts, run_seed)
 
     def _training(self, run_seed: RunSeed) -> list[Amounts]:
@@ -116,9 +129,9 @@ class Workload:
         self._trained[run_seed.name] = found
         return found
 
-    def _scoring(self, run_seed: RunSeed, number: int) -> Amounts:
+    def _scoring(self, run_seed: RunSeed, number: int, coverage: Coverage | None) -> Amounts:
         counts, split = self._count(run_seed), self.plan.study.settings.scoring.split
-        classes = run_seed.coverage.get(number, ()) if run_seed.coverage else run_seed.scored
+        classes = coverage[number] if coverage else run_seed.scored
         tested = ((counts[name, split], run_seed.scored.get(name)) for name in classes)
         items = sum(min(count, most or count) for count, most in tested)
         items *= max(1, len(run_seed.run.schedule.domains))

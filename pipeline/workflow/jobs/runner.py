@@ -38,6 +38,11 @@ def run_job(plan: Plan, kind: str, output: str, threads: int, **wildcards: Any) 
             _note_gaps(plan, run_seed.folder, skips.shards_behind(run_seed))
             if not (kind == "train" and adopt_run(plan, run_seed, wildcards["last"])):
                 work()
+        elif kind == "benchmark":
+            job = plan.benchmark.jobs[output]
+            for made in (job.folder, *(run_seed.folder for run_seed in job.candidates.values())):
+                _note_gaps(plan, made, skips.shards_behind(job.any_run))
+            work()
         elif kind == "analyse":
             _note_gaps(plan, output, skips.shards_behind_analysis(plan, output))
             work()
