@@ -16,11 +16,7 @@ JITTER = 0.25
 
 def planes(maps: Tensor, size: int) -> Tensor:
     """Sketches (B, S, S[, C]) as floats (B, C, size, size), never blending across an edge."""
-    index = _nearest(maps.shape[1], maps[0, 0, 0].numel(), size, maps.device)
-    # A CPU gathers half-precision numbers twice as fast when it takes them for integers.
-    values = maps.view(torch.int16) if maps.dtype == torch.float16 else maps
-    taken = values.flatten(1).gather(1, index.expand(len(maps), -1))
-    return taken.view(maps.dtype).view(len(maps), -1, size, size).float()
+    return _resized(maps, size).float()
 
 
 def sketch_input(batch: Batch, size: int, background_depth: float) -> Tensor:
@@ -28,10 +24,14 @@ def sketch_input(batch: Batch, size: int, background_depth: float) -> Tensor:
 
     The background is then 0, like the padding of the first convolution.
     """
-    depth, normals = planes(batch["depth"], size), planes(batch["normals"], size)
+    depth, normals = planes(batch["depth"], size), _resized(batch["normals"], size)
     if "turn" in batch:
-        normals = (batch["turn"] @ normals.flatten(2)).view_as(normals)
-    return torch.cat([normals.div_(2), depth.sub_(depth.sign(), alpha=background_depth)], dim=1)
+        normals = (batch["turn"] @ normals.flatten(2).float()).view_as(normals)
+    result = depth.new_empty(len(depth), 4, size, size)
+    result[:, :3].copy_(normals).mul_(0.5)
+    on_object = torch.sign(depth, out=result[:, 3:])
+    torch.sub(depth, on_object, alpha=background_depth, out=on_object)
+    return result
 
 
 def picture(batch: Batch, size: int) -> Tensor:
@@ -89,6 +89,18 @@ def augmented_as_e2e(pictures: Tensor, draws: Tensor) -> Tensor:
     pictures = (mean + contrast * (pictures - mean) + brightness).clamp_(0, 1)
     offsets = draws[:, :2].where(draws[:, 5:] < 0.5, 0.5)
     return cropped_and_flipped(standardised(pictures), torch.cat([offsets, draws[:, 2:3]], dim=1))
+
+
+def _resized(maps: Tensor, size: int) -> Tensor:
+    """(B, S, S[, C]) to (B, C, size, size) by nearest pixels, in the type that it has."""
+    index = _nearest(maps.shape[1], maps[0, 0, 0].numel(), size, maps.device)
+    # Each type takes the route that is fastest on a CPU.
+    if maps.dtype == torch.float32:
+        taken = maps.flatten(1).index_select(1, index)
+    else:
+        values = maps.view(torch.int16) if maps.dtype == torch.float16 else maps
+        taken = values.flatten(1).gather(1, index.expand(len(maps), -1))
+    return taken.view(maps.dtype).view(len(maps), -1, size, size)
 
 
 def _planar(pictures: Tensor) -> Tensor:
