@@ -95,9 +95,7 @@ class Fit:
             raise UserError("observe must return the step's loss")
         self._losses.append(loss.detach())
         is_last = self.step == len(self.batches)
-        before, after = (self.batches.epochs_after(self.step - back) for back in (1, 0))
-        validates = is_last or after // VALIDATE_EVERY > before // VALIDATE_EVERY
-        if validates and self.recipe.scored == "best":
+        if self.recipe.scored == "best" and (is_last or self._is_time_to_validate()):
             self._validate()
         points = self.trainer.resume_points
         saves = points is not None and points.due()
@@ -105,6 +103,10 @@ class Fit:
             self._check_losses()
         if points and saves:
             points.save(self.name, self.trainer.state() | self._place())
+
+    def _is_time_to_validate(self) -> bool:
+        before, after = (self.batches.epochs_after(self.step - back) for back in (1, 0))
+        return after // VALIDATE_EVERY > before // VALIDATE_EVERY
 
     def _validate(self) -> None:
         trainer, task = self.trainer, self.trainer.task
