@@ -9,7 +9,7 @@ import numpy as np
 from benchmarks.datasets import CLASS, dataset
 from benchmarks.measuring import Bench, Result, compared, target, timed
 from benchmarks.models import MODELS
-from benchmarks.plain import plain_step
+from benchmarks.peers import peer_step
 from pipeline.experiments.runs import PaperRuns
 from pipeline.learning.hardware import Hardware
 from pipeline.learning.tasks import TASKS
@@ -58,7 +58,7 @@ def _step(trainer: Trainer, items: list[Item]) -> float:
 
 
 def _plain_step(trainer: Trainer, items: list[Item]) -> float:
-    return _seconds(plain_step(trainer.task, trainer.batch(items, generator()), "cpu")) / len(items)
+    return _seconds(peer_step(trainer.task, trainer.batch(items, generator()), "cpu")) / len(items)
 
 
 def _seconds(step: Callable[[], object]) -> float:

@@ -8,29 +8,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 
 from benchmarks.measuring import compared
-from benchmarks.plain import plain_network
 from benchmarks.scoring import usual_scores
-from pipeline.experiments.runs import PaperRuns
-from pipeline.learning.tasks import TASKS
-from pipeline.settings.load import load_settings
 
 
 def test_a_ratio_under_its_target_is_called_missed():
     assert compared("work", 4.99, 1, 5).target == "5x: **missed**"
     assert compared("work", 0.5, 0.02, 25)[1:] == ("0.5 s", "20 ms", "25.0x", "25x: met")
-
-
-def test_the_plain_sdfnet_is_as_large_as_ours():
-    settings = load_settings({"preset": "paper"})
-    run = PaperRuns(settings).field("sdfnet", "2.5d", "single")
-    task = TASKS[run.task](run, None, (), None)
-    plain, ours = plain_network(task), task.network()
-    sizes = [sum(p.numel() for p in network.parameters()) for network in (plain, ours)]
-    assert sizes[0] - sizes[1] == 10 * 256  # the biases that batch norm cancels
-    assert plain(torch.zeros(2, 4, 32, 32), torch.zeros(2, 5, 3)).shape == (2, 5)
 
 
 def test_the_usual_scores_by_hand():

@@ -8,7 +8,7 @@ import torch
 
 from benchmarks.gpu.checks import forget_peak, mean_score
 from benchmarks.gpu.data import Generated, items
-from benchmarks.plain import plain_step
+from benchmarks.peers import peer_step
 from pipeline.learning.evaluation import score_exposure
 from pipeline.learning.hardware import Hardware
 from pipeline.learning.trainer import Trainer
@@ -19,7 +19,7 @@ def plain(data: Generated, model: str, hardware: Hardware, steps: int) -> dict[s
     """With torch's defaults, which let convolutions use TF32, and cuDNN's fastest algorithms."""
     forget_peak()
     trainer = data.trainer(model, Hardware(hardware.device))
-    step = plain_step(trainer.task, _whole_batch(trainer), hardware.device)
+    step = peer_step(trainer.task, _whole_batch(trainer), hardware.device)
     del trainer
     with torch.backends.cudnn.flags(enabled=True, benchmark=True, allow_tf32=True):
         try:

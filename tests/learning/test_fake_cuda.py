@@ -21,6 +21,12 @@ from pipeline.learning.networks import recomputation
 from pipeline.settings.load import load_settings
 
 
+@torch.library.register_fake("aten::batch_norm_update_stats")
+def batch_statistics(x, *_):
+    """torch has this operation for CPUs and for CUDA, but not for fake tensors."""
+    return tuple(x.new_empty(x.shape[1], dtype=torch.float32) for _ in range(2))
+
+
 class Ones(TorchDispatchMode):
     """Every number that the host reads is 1."""
 
@@ -158,4 +164,4 @@ def test_convsdfnet_fits_only_by_recomputing(large, fake_tensors, monkeypatch):
     monkeypatch.setattr(recomputation, "memory_limit", torch.inf)
     with Peak() as peak:
         large.trainer("ConvSDFNet", Hardware(), epochs=1).advance()
-    assert 16 < peak.bytes / 2**30 < 22
+    assert SMALL_CARD < peak.bytes < 2 * SMALL_CARD

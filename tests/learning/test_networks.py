@@ -172,7 +172,7 @@ def test_muon_takes_four_newton_schulz_steps_on_each_matrix(bfloat16, tolerance)
 
 def test_conditional_norm_has_the_values_and_gradients_of_torchs_batch_norm():
     torch.manual_seed(0)
-    x, scale, shift = (torch.randn(3, n, 8).add(1).requires_grad_() for n in (20, 1, 1))
+    x, scale, shift = (torch.randn(*n, 3, 8).add(1).requires_grad_() for n in ([20], [], []))
     ours, theirs = ConditionalNormReLU(8), nn.BatchNorm1d(8, affine=False)
     results = ours(x, scale, shift), (theirs(x.mT).mT * scale + shift).relu()
     above = torch.randn_like(x)

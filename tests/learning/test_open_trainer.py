@@ -198,7 +198,7 @@ def test_a_network_with_3d_convolutions_trains(trainer_of):
 
 def test_conditional_norm_has_second_derivatives():
     torch.manual_seed(0)
-    arguments = [torch.randn(2, n, 3).double().requires_grad_() for n in (5, 1, 1)]
+    arguments = [torch.randn(*n, 2, 3).double().requires_grad_() for n in ([5], [], [])]
     assert torch.autograd.gradgradcheck(ConditionalNormReLU(3).double(), arguments)
 
 

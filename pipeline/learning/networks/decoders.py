@@ -49,13 +49,14 @@ class ConditionalDecoder(nn.Module):
 
     def forward(self, code: Tensor, points: Tensor) -> Tensor:
         """Codes (B, code) and points (B, N, 3) to values (B, N)."""
-        scales, shifts = self.modulation(code).view(len(code), 2, len(self.norms), 1, -1).unbind(1)
-        conditions = list(zip((1 + scales).unbind(1), shifts.unbind(1), strict=True))
-        x = self.lift(points)
+        modulation = self.modulation(code).view(len(code), 2, len(self.norms), -1)
+        scales, shifts = modulation.movedim(0, 2).contiguous().to(self.out.weight.dtype)
+        conditions = list(zip(1 + scales, shifts, strict=True))
+        x = self.lift(points.transpose(0, 1).contiguous())  # the norms take the points first
         for i in range(0, len(self.layers), 2):
             hidden = self.layers[i](self.norms[i](x, *conditions[i]))
-            x = x + self.layers[i + 1](self.norms[i + 1](hidden, *conditions[i + 1]))
-        return self.out(self.norms[-1](x, *conditions[-1])).squeeze(-1)
+            x = self.layers[i + 1](self.norms[i + 1](hidden, *conditions[i + 1])).add_(x)
+        return self.out(self.norms[-1](x, *conditions[-1])).squeeze(-1).T.contiguous()
 
 
 class ResidualMLP(nn.Module):
@@ -69,7 +70,10 @@ class ResidualMLP(nn.Module):
         nn.init.zeros_(self.second.weight)
 
     def forward(self, x: Tensor) -> Tensor:
-        return self.skip(x) + self.second(self.first(x.relu()).relu_())
+        return self.skip(x) + self.residual(x)
+
+    def residual(self, x: Tensor) -> Tensor:
+        return self.second(self.first(x.relu()).relu())
 
 
 class PlaneDecoder(nn.Module):

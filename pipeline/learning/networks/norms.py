@@ -1,10 +1,17 @@
-"""Conditional batch norm, whose passes over the points cost as much as the decoder's layers."""
+"""Conditional batch norm, whose passes over the points cost as much as the decoder's layers.
+
+Features are (N, B, width), with the points first. Seen as (N, B x width), each object's channels
+are columns of their own, so torch's batch norm kernels can scale and sum them in one pass.
+"""
 
 from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+
+aten = torch.ops.aten
+EPSILON = 1e-5
 
 
 class ConditionalNormReLU(nn.BatchNorm1d):
@@ -14,55 +21,57 @@ class ConditionalNormReLU(nn.BatchNorm1d):
     running_var: Tensor
 
     def __init__(self, width: int) -> None:
-        super().__init__(width, affine=False)
+        super().__init__(width, EPSILON, affine=False)
 
     def forward(self, x: Tensor, scale: Tensor, shift: Tensor) -> Tensor:  # type: ignore[override]
-        """`x` is (B, N, width); `scale` and `shift` are (B, 1, width)."""
-        if self.training and torch.compiler.is_compiling():  # the compiler fuses the passes itself
-            statistics = self.running_mean, self.running_var
-            normal = F.batch_norm(x.flatten(0, 1), *statistics, training=True).view_as(x)
-            return (normal * scale + shift).relu().to(x.dtype)
-        if self.training:
-            return _OnBatchStatistics.apply(x, scale.to(x.dtype), shift.to(x.dtype), self)[0]
-        # Fixed statistics fold into the scale and shift, which saves a pass over the points.
-        scale = scale * torch.rsqrt(self.running_var + self.eps)
-        shift = shift - self.running_mean * scale
-        return torch.addcmul(shift.to(x.dtype), x, scale.to(x.dtype)).relu_()
+        """`x` is (N, B, width); `scale` and `shift` are (B, width)."""
+        running = self.running_mean, self.running_var
+        if not self.training:
+            return _modulated(x, scale, shift, *running).relu_()
+        if torch.compiler.is_compiling():  # the compiler fuses the passes itself
+            return _by_definition(x, scale, shift, running)
+        rows = x.detach().flatten(0, 1)
+        statistics = torch.batch_norm_update_stats(rows, *running, self.momentum or 0)
+        return _OnBatchStatistics.apply(x, scale, shift, *statistics)
 
 
 class _OnBatchStatistics(torch.autograd.Function):
-    """The sums that batch norm's gradient needs follow from those of the scale and the shift.
-
-    It also returns all that the gradient is made from, so that autograd can differentiate it again.
-    """
+    """The sums that batch norm's gradient needs follow from those of the scale and the shift."""
 
     @staticmethod
-    def forward(ctx: Any, x: Tensor, scale: Tensor, shift: Tensor, norm: Any) -> tuple[Tensor, ...]:
-        statistics = norm.running_mean, norm.running_var
-        normal, _, inverse_deviation = torch.native_batch_norm(
-            x.flatten(0, 1), None, None, *statistics, True, norm.momentum, norm.eps
+    def forward(ctx: Any, *inputs: Tensor) -> Tensor:
+        result = _modulated(*inputs).relu_()
+        ctx.save_for_backward(*inputs, result)
+        return result
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+        x, scale, shift, mean, variance, result = ctx.saved_tensors
+        if torch.is_grad_enabled():  # the gradient will itself be differentiated
+            inputs = [t.view_as(t).requires_grad_() for t in (x, scale, shift)]
+            again = _by_definition(*inputs)
+            return *torch.autograd.grad(again, inputs, gradient, create_graph=True), None, None
+        gradient = aten.threshold_backward(gradient, result, 0)
+        inverse = (variance + EPSILON).rsqrt()
+        saved = (values.expand_as(scale).flatten() for values in (mean, inverse))
+        columns = gradient.flatten(1), x.flatten(1), scale.flatten()
+        _, *sums = aten.native_batch_norm_backward(
+            *columns, None, None, *saved, True, EPSILON, [False, True, True]
         )
-        normal = normal.view_as(x)
-        result = torch.addcmul(shift, normal, scale).relu_()
-        ctx.save_for_backward(normal, inverse_deviation, scale, result)
-        ctx.set_materialize_grads(False)
-        return result, normal, inverse_deviation
+        gain, of_both = scale * inverse, torch.stack(sums).view(2, *scale.shape)
+        slope, offset = (gain * of_both).mean(1, keepdim=True).div_(-len(x))
+        of_x = _modulated(x.flatten(0, 1), slope, offset, mean, variance).view_as(x)
+        return of_x.addcmul_(gradient, gain.to(x.dtype)), *of_both, None, None
 
-    @staticmethod
-    def backward(ctx: Any, gradient: Any, of_normal: Any, of_inverse: Any) -> tuple[Any, ...]:  # type: ignore[override]
-        normal, inverse_deviation, scale, result = ctx.saved_tensors
-        gradient = torch.zeros_like(result) if gradient is None else gradient
-        gradient = torch.ops.aten.threshold_backward(gradient, result, 0)
-        of_x = gradient * normal
-        of_scale, of_shift = of_x.sum(1, keepdim=True), gradient.sum(1, keepdim=True)
-        if torch.is_grad_enabled() or of_normal is not None or of_inverse is not None:
-            of_normal = gradient * scale + (0 if of_normal is None else of_normal)
-            slope = (of_normal * normal).mean((0, 1))
-            if of_inverse is not None:
-                slope = slope + of_inverse * inverse_deviation / normal[..., 0].numel()
-            of_x = inverse_deviation * (of_normal - of_normal.mean((0, 1)) - slope * normal)
-            return of_x, of_scale, of_shift, None
-        gain, points = scale * inverse_deviation, normal.shape[1]
-        slope, offset = (gain * torch.stack([of_scale, of_shift])).mean(1).div(-points).to(of_x)
-        torch.addcmul(offset, normal, slope, out=of_x).addcmul_(gradient, gain.to(of_x))
-        return of_x, of_scale, of_shift, None
+
+def _modulated(x: Tensor, scale: Tensor, shift: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
+    """`x`, normalised by fixed statistics (width,), times `scale` and plus `shift`."""
+    per_column = (t.expand_as(scale).flatten() for t in (scale, shift, mean, variance))
+    return torch.native_batch_norm(x.flatten(1), *per_column, False, 0, EPSILON)[0].view_as(x)
+
+
+def _by_definition(
+    x: Tensor, scale: Tensor, shift: Tensor, running: tuple[Any, Any] = (None, None)
+) -> Tensor:
+    normal = F.batch_norm(x.flatten(0, 1), *running, training=True, eps=EPSILON).view_as(x)
+    return (normal * scale + shift).relu().to(x.dtype)

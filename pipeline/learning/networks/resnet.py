@@ -25,8 +25,10 @@ class BasicBlock(nn.Module):
             self.downsample = nn.Sequential(projection, nn.BatchNorm2d(outputs))
 
     def forward(self, x: Tensor) -> Tensor:
-        residual = self.bn2(self.conv2(self.bn1(self.conv1(x)).relu_()))
-        return residual.add_(self.downsample(x)).relu_()
+        return self.finish(self.conv1(x), self.downsample(x))
+
+    def finish(self, convolved: Tensor, shortcut: Tensor) -> Tensor:
+        return self.bn2(self.conv2(self.bn1(convolved).relu_())).add_(shortcut).relu_()
 
 
 class Encoder(nn.Module):
@@ -91,7 +93,9 @@ class ResNet(Encoder):
 
     def forward(self, images: Tensor) -> Tensor:
         x, grid = self.pyramid(images)[-1], self.size.grid
-        return (x if x.shape[-1] == grid else F.adaptive_avg_pool2d(x, grid)).flatten(1)
+        x = x if x.shape[-1] == grid else F.adaptive_avg_pool2d(x, grid)
+        # This is x.flatten(1), by a route that gives the gradient back with its channels last.
+        return x.movedim(1, -1).flatten(1).unflatten(1, (grid**2, -1)).mT.flatten(1)
 
     def load_imagenet(self, path: Path) -> None:
         from safetensors import SafetensorError

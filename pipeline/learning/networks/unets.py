@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import pairwise
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -65,18 +66,42 @@ class _UpDecoder(nn.Module):
         self.finest = encoder.finest
         self.crops = isinstance(encoder, ResNet)  # it pads odd sizes, where others resize them
         widths = encoder.widths[self.finest :][::-1]
-        self.blocks = nn.ModuleList(BasicBlock(a + b, b) for a, b in pairwise(widths))
+        self.blocks = nn.ModuleList(_UpBlock(a + b, b) for a, b in pairwise(widths))
         self.enlargement = encoder.stride
         self.out = Float32Conv(widths[-1], channels * self.enlargement**2, 3, padding=1)
 
     def forward(self, pyramid: list[Tensor], size: int) -> Tensor:
         x, *skips = pyramid[self.finest :][::-1]
         for block, skip in zip(self.blocks, skips, strict=True):
-            x = block(torch.cat([F.interpolate(x, skip.shape[-2:]), skip], dim=1))
+            x = block(x, skip)
         x = F.pixel_shuffle(self.out(x), self.enlargement)
         if self.crops or x.shape[-1] == size:
             return x[..., :size, :size]
         return F.interpolate(x, size, mode="bilinear")
+
+
+class _UpBlock(BasicBlock):
+    """A residual block on a coarse map, enlarged by repeating its pixels, beside a finer one."""
+
+    downsample: nn.Sequential
+
+    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:  # type: ignore[override]
+        if fine.shape[-2:] != (2 * coarse.shape[-2], 2 * coarse.shape[-1]):
+            return super().forward(torch.cat([F.interpolate(coarse, fine.shape[-2:]), fine], dim=1))
+        (projection, norm), parts = self.downsample, (coarse.shape[1], fine.shape[1])
+        for_coarse, for_fine = self.conv1.weight.split(parts, dim=1)
+        convolved = F.conv2d(fine, for_fine, padding=1) + _doubled_and_convolved(coarse, for_coarse)
+        for_coarse, for_fine = projection.weight.split(parts, dim=1)
+        projected = F.interpolate(F.conv2d(coarse, for_coarse), scale_factor=2)
+        return self.finish(convolved, norm(F.conv2d(fine, for_fine).add_(projected)))
+
+
+def _doubled_and_convolved(x: Tensor, weight: Tensor) -> Tensor:
+    """As one transposed convolution by sums of the 3 x 3 weights, in 4/9 of the multiplications."""
+    taps = torch.eye(4, 3, device=x.device).flip(1)
+    taps = taps + taps.roll(1, 0)
+    sums = torch.einsum("abyx,oiyx->iabo", torch.kron(taps, taps).view(4, 4, 3, 3), weight)
+    return F.conv_transpose2d(x, sums.movedim(-1, 1), stride=2, padding=1)
 
 
 class ConvAutoencoder(nn.Module):
@@ -91,10 +116,20 @@ class ConvAutoencoder(nn.Module):
         self.last = nn.ConvTranspose2d(channels, 3, *doubling)
 
     def forward(self, images: Tensor) -> Tensor:
-        x = F.max_pool2d(to_autocast_type(self.first(images - 0.5)).relu_(), 2)
+        # ReLU commutes with pooling, which leaves it a quarter of the values.
+        x = to_autocast_type(F.max_pool2d(self.first(images - 0.5), 2)).relu_()
         for down in self.down:
-            x = F.max_pool2d(down(x).relu_(), 2)
+            x = F.max_pool2d(down(x), 2).relu_()
         for up in self.up:
-            x = up(x).relu_()
+            x = _enlarged(up, x).relu()
         with torch.autocast(x.device.type, enabled=False):
-            return self.last(x.float()) + 0.5  # a last ReLU could die on black pictures
+            return _enlarged(self.last, x.float()) + 0.5  # a last ReLU could die on black pictures
+
+
+def _enlarged(layer: Any, x: Tensor) -> Tensor:
+    """`layer(x)`. Kernels of 2 x 2 do not overlap, so they are a linear layer on each pixel."""
+    if layer.kernel_size != (2, 2):
+        return layer(x)
+    weight = layer.weight.movedim(1, -1).flatten(1)
+    blocks = F.linear(x.movedim(1, -1), weight.T, layer.bias.repeat(4)).unflatten(-1, (2, -1))
+    return blocks.transpose(2, 3).reshape(len(x), 2 * x.shape[2], 2 * x.shape[3], -1).movedim(-1, 1)
