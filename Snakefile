@@ -3,6 +3,7 @@
 from snakemake.utils import min_version
 
 from pipeline.experiments.pixelsdf import HEADLINE_FIGURE
+from pipeline.workflow.engine.after_failure import table_what_is_scored
 from pipeline.workflow.engine.benchmark import benchmark_inputs
 from pipeline.workflow.engine.controller import Controller
 from pipeline.workflow.engine.priority import put_first
@@ -33,6 +34,10 @@ include: "rules/figures.smk"
 onstart:
     study.before_jobs()
     put_first(workflow, f"draw_{HEADLINE_FIGURE}")
+
+
+onerror:
+    table_what_is_scored(workflow, study.plan)
 
 
 rule figures:

@@ -126,6 +126,8 @@ def _classification(runs: PaperRuns, inaturalist: bool) -> Iterator[Figure]:
     experiments = runs.settings.image_experiments
     small, medium, large = experiments.exemplars
     studied = [(method, size) for method in ("yass", "icarl") for size in (small, large)]
+    if runs.settings.compute.checkpoints == "scored":  # Fig. 18's jobs then train them again.
+        studied = []
 
     def compare(schedule: str, size: int, *, bic: bool = True) -> dict[str, Run]:
         return {

@@ -117,7 +117,9 @@ def _write_latex(table: pd.DataFrame, measures: Mapping[str, str], note: str, pa
         title = Markup(rf"\emph{{{MODELS[str(model)]}}}")
         blocks.append([[title], *map(line, rows.to_dict("records"))])
     blocks.append([["Visible surface", "", float(table["visible"].iloc[0])]])
-    alignment = rf"@{{\rule[-0.9ex]{{0pt}}{{3.2ex}}}}l*{{{len(headings) - 1}}}{{@{{\enspace}}r}}@{{}}"
+    alignment = (
+        rf"@{{\rule[-0.9ex]{{0pt}}{{3.2ex}}}}l*{{{len(headings) - 1}}}{{@{{\enspace}}r}}@{{}}"
+    )
     caption = f"{BENCHMARK.title}. {note} A gain is the paired difference from fine-tuning."
     write_table(path, caption, alignment, blocks)
 

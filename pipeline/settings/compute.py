@@ -20,5 +20,5 @@ class ComputeSettings(Section):
     """Cores of each job that runs a network."""
     save_every: PositiveFloat = 120
     """Seconds between a job's saves of its progress: the most that an interruption costs."""
-    checkpoints: Literal["whole", "weights"] = "whole"
-    """`weights` drops the optimiser's state, two thirds of a checkpoint, once the next exists."""
+    checkpoints: Literal["whole", "weights", "scored"] = "whole"
+    """How much of a checkpoint stays once it has been trained on: see [reruns](reruns.md#disk)."""

@@ -61,11 +61,15 @@ def _from_version_1(content: dict[str, Any]) -> dict[str, Any]:
     return added | content | changed | {"optimiser": optimiser and {kind: optimiser["state"]}}
 
 
-def drop_optimiser(path: Path) -> None:
-    """Keep only what scoring and prediction need."""
-    content = load_checkpoint(path)
+def prune(path: Path, *, to_scored: bool) -> None:
+    """Drop the optimiser's state; and if so told, the latest weights where the best are scored."""
+    content, changes = load_checkpoint(path), dict[str, Any]()
     if content["optimiser"]:
-        save_checkpoint(path, content | {"optimiser": None, "pruned": True})
+        changes["optimiser"] = None
+    if to_scored and content["best"]:
+        changes |= {"network": content["best"], "best": None}
+    if changes:
+        save_checkpoint(path, content | changes | {"pruned": True})
 
 
 def can_train_on(path: Path) -> bool:

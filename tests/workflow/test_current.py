@@ -119,3 +119,16 @@ def test_lost_scores_leave_the_tables_until_their_figure_is_asked_for(workshop):
     assert "scores.csv" not in workshop.shown()
     assert workshop.jobs("clouds").keys() >= {"evaluate", "score_tables"}
     assert workshop.shown() == before
+
+
+def test_a_run_that_fails_takes_no_other_runs_scores_with_it(workshop):
+    before = workshop.shown()["scores.csv"]
+    like = "sdfnet-vc-points-single"
+    runs = {"fails": {"like": like, "recipe": {"learning_rate": 1e30}}}
+    workshop.configure(runs=runs)
+    assert "scores.csv" not in workshop.run("table3")
+    assert workshop.shown()["scores.csv"] == before
+
+    workshop.configure(runs=runs | {"works": {"like": like, "recipe": {"epochs": 1}}})
+    workshop.run("--keep-going", "fails", "works", ok=False)
+    assert {row["run"] for row in workshop.rows("scores.csv")} == {like, "works"}

@@ -63,6 +63,7 @@ def _released_folder(plan: Plan, run_seed: RunSeed) -> Path | None:
         or (run_seed.features_of and not lender)
         or (run_seed.metrics and not run.keeps_checkpoints)
         or run_seed.scenario.shaping
+        or not (run.keeps_checkpoints or _has_released_ranges(run_seed))
     ):
         return None
     described = as_released(run) | {"recipe": as_released(run.recipe.but(exposures_per_job=1))}
@@ -85,6 +86,12 @@ def _released_folder(plan: Plan, run_seed: RunSeed) -> Path | None:
         if folder.is_dir() and not _predates_its_shards(plan.root, name, old):
             return folder
     return None
+
+
+def _has_released_ranges(run_seed: RunSeed) -> bool:
+    """Whether its files of scores hold the same exposures as they did then."""
+    count, then = len(run_seed.exposures), run_seed.run.recipe.exposures_per_job
+    return min(count, run_seed.exposures_per_job) == min(count, then)
 
 
 def _data(run_seed: RunSeed, classes: list[str], renamed: dict[str, str]) -> list[str]:

@@ -55,10 +55,14 @@ def feature_drift(
     trainer = start_trainer(plan, run_seed, threads)
     borrow_weights(plan, trainer, batch, 1)
     oracle = _features(run_seed, trainer)
+    trainer.reset()
     results: dict[str, list[float]] = {"cka": [], "visual_features": []}
     logits, exposures = [], range(len(run_seed.exposures) + 1)
     for exposure in progress(exposures, len(exposures), "exposures"):
-        borrow_weights(plan, trainer, run_seed, exposure)
+        if exposure and run_seed.run.keeps_checkpoints:
+            borrow_weights(plan, trainer, run_seed, exposure)
+        elif exposure:
+            trainer.advance()
         now = _features(run_seed, trainer)
         results["cka"].append(rbf_cka(now.test, oracle.test))
         visual = visual_feature_probe(now.train, oracle.train, now.test, oracle.test)

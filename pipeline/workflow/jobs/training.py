@@ -10,7 +10,7 @@ from pipeline.learning.resume_points import ResumePoints
 from pipeline.learning.score_sheet import ScoreSheet
 from pipeline.learning.tasks import TASKS, Task
 from pipeline.learning.trainer import Trainer
-from pipeline.store.checkpoints import can_train_on, drop_optimiser, load_checkpoint
+from pipeline.store.checkpoints import can_train_on, load_checkpoint, prune
 from pipeline.store.costs import recording_cost
 from pipeline.store.curves import Plot, plotting
 from pipeline.store.objects import Item
@@ -47,7 +47,8 @@ def evaluate(plan: Plan, output: str, threads: int, *, run: str, seed: int, last
         sheet = _score_sheet(folder, run_seed, trainer, plot)
         for number in exposure_range:
             if not sheet.has(number):
-                trainer.restore(plan.root / run_seed.checkpoint(number))
+                if number:  # or the trainer is the untrained network already
+                    trainer.restore(plan.root / run_seed.checkpoint(number))
                 sheet.add(trainer, run_seed.coverage[number] if run_seed.coverage else None)
         sheet.write(plan.root / output, exposure_range, trainer.task.scoring)
 
@@ -55,20 +56,29 @@ def evaluate(plan: Plan, output: str, threads: int, *, run: str, seed: int, last
 def train_and_save(plan: Plan, run_seed: RunSeed, exposure_range: range, trainer: Trainer) -> None:
     paths = [plan.root / run_seed.checkpoint(number) for number in range(exposure_range.stop)]
     inherit_checkpoints(plan, run_seed, exposure_range)
-    start = next(
-        (number for number in exposure_range if not paths[number].exists()), exposure_range.stop
-    )
+    missing = (n for n in exposure_range if run_seed.kept_as(n) and not paths[n].exists())
+    start = next(missing, exposure_range.stop)
     while 0 < start < exposure_range.stop and not can_train_on(paths[start - 1]):
         start -= 1
     if 0 < start < exposure_range.stop:
         trainer.restore(paths[start - 1])
+    _prune(plan, run_seed, start - 2)  # in case an earlier attempt ended just before it did
     for number in range(start, exposure_range.stop):
         if number:
             _advance(trainer, plan.root / run_seed.costs_file)
-        trainer.save(paths[number])
-        _forget_fits(trainer)
-        if number and plan.study.settings.compute.checkpoints == "weights":
-            drop_optimiser(paths[number - 1])
+            trainer.save(paths[number])
+            _forget_fits(trainer)
+            _prune(plan, run_seed, number - 1)
+        elif run_seed.kept_as(0):
+            trainer.save(paths[0])
+    if exposure_range[-1] == len(run_seed.exposures):
+        _prune(plan, run_seed, exposure_range[-1])
+
+
+def _prune(plan: Plan, run_seed: RunSeed, exposure: int) -> None:
+    path, kept = plan.root / run_seed.checkpoint(exposure), run_seed.kept_as(exposure)
+    if kept != "whole" and path.exists():
+        prune(path, to_scored=kept == "scored")
 
 
 def _advance(trainer: Trainer, costs: Path) -> None:

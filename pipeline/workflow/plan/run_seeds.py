@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 from pipeline.experiments.metrics import scoring_of, user_metrics
 from pipeline.experiments.runs import Run
@@ -86,6 +87,8 @@ class RunSeed:
     @property
     def exposures_per_job(self) -> int:
         """Snakemake takes a millisecond to plan a job, so a thousand classes get longer ones."""
+        if self._retention == "scored" and not self.run.keeps_checkpoints:
+            return max(len(self.exposures), 1)  # since each job would leave a checkpoint
         return max(
             self.run.recipe.exposures_per_job, len(self.classes) // 32 * (not self.image_set)
         )
@@ -151,6 +154,18 @@ class RunSeed:
 
     def checkpoint(self, exposure: int) -> str:
         return f"{self.folder}/exposure-{exposure}.pt"
+
+    def kept_as(self, exposure: int) -> Literal["whole", "weights", "scored"] | None:
+        """What stays of an exposure's checkpoint once the run is trained, if anything does."""
+        if not self.run.keeps_checkpoints:
+            return "whole" if exposure in self.exposure_ranges else None
+        if self._retention == "scored":  # The seed gives the untrained network again.
+            return "scored" if exposure or self.run in self.datasets.study.lenders else None
+        return "whole" if exposure == len(self.exposures) else self._retention
+
+    @property
+    def _retention(self) -> Literal["whole", "weights", "scored"]:
+        return self.datasets.study.settings.compute.checkpoints
 
     def scores(self, last: int) -> str:
         if not self.run.keeps_checkpoints:

@@ -25,4 +25,4 @@ def stamp_holds(plan: Plan, stamp: Path) -> bool:
 
 def _text(plan: Plan, stamp: Path, gaps: Gaps) -> str:
     tabled = plan.tabled_run_seeds() if stamp.name == Path(plan.tables_stamp).name else []
-    return json.dumps({"gaps": gaps, "runs": [run_seed.name for run_seed in tabled]})
+    return json.dumps({"gaps": gaps, "runs": [run_seed.all_scores[-1] for run_seed in tabled]})

@@ -134,24 +134,30 @@ class Study:
         return Catalogue(self.settings, self.corpus, self.image_sets, self.schedule_files)
 
     @cached_property
-    def _built_in(self) -> dict[str, Figure]:
+    def built_in_figures(self) -> dict[str, Figure]:
         paper = paper_figures(self.settings, inaturalist="inaturalist" in self.image_sets)
         return paper | pixelsdf_figures(self.settings) | {BENCHMARK.name: BENCHMARK}
 
     @cached_property
     def own(self) -> UserRuns:
-        runs = (run for figure in self._built_in.values() for run in figure.runs)
+        runs = (run for figure in self.built_in_figures.values() for run in figure.runs)
         return UserRuns(runs, self.catalogue, self.code)
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
         """The paper's, our own, and then the user's."""
-        return UserFigures(self._built_in, self.own).figures
+        return UserFigures(self.built_in_figures, self.own).figures
 
     @property
     def default_figures(self) -> list[Figure]:
         """Those of the target `figures`."""
         return [figure for name, figure in self.figures.items() if name not in ON_REQUEST]
+
+    @cached_property
+    def lenders(self) -> set[Run]:
+        """The runs whose features another run classifies."""
+        runs = (run for figure in self.figures.values() for run in figure.every_run)
+        return {run.features_of for run in runs if run.features_of}
 
     def _check_run_names(self) -> None:
         runs = [run.name for figure in self.figures.values() for run in figure.every_run]

@@ -133,6 +133,8 @@ class Plan:
             run_seed.scored if analysis.reads_checkpoints else None,
             analysis.reference and analysis.reference.encoder,
         ]
+        if analysis.kind == "feature-drift" and not analysis.run.keeps_checkpoints:
+            shaping.append(run_seed.name)  # It trains the run itself.
         name = f"{analysis.kind}-{analysis.run.name}-seed{seed}"
         return f"cache/analyses/{name}-{fingerprint(shaping)}.json"
 
@@ -187,8 +189,9 @@ class Plan:
 
     @cached_property
     def tables_stamp(self) -> str:
-        """Its text says which of the runs the tables hold."""
-        scores = [run_seed.all_scores for run_seed in self.run_seeds(self.runs.values())]
+        """Its text says which runs the tables hold, so declaring one more does not outdate it."""
+        runs = (run for figure in self.study.built_in_figures.values() for run in figure.runs)
+        scores = [run_seed.all_scores for run_seed in self.run_seeds(dict.fromkeys(runs))]
         return self.stamp("score_tables", scores)
 
     @cached_property
