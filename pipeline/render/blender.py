@@ -1,7 +1,7 @@
 """RGB views from Cycles. Import this only in a `Worker`'s child.
 
 Blender's world is the normalised frame. The camera and the light move and the mesh does not, so
-Cycles keeps its shaders, textures and acceleration structure from one view to the next.
+Cycles keeps its triangles, shaders and textures from one view to the next.
 """
 
 import functools
@@ -19,10 +19,14 @@ from pipeline.formats.model import Material, Model
 from pipeline.formats.scenes.opening import clear_scene
 from pipeline.geometry.camera import CAMERA_DISTANCE, LENS_MM, SENSOR_MM, screen_box
 from pipeline.render import lighting
+from pipeline.render.film import build_film, use_film
 from pipeline.render.shaders import COLOUR_ATTRIBUTE, build_shader
 from pipeline.render.surface import Surface, prepare_surface
 
 log = logging.getLogger(__name__)
+
+FACES_PER_PATH = 0.1
+"""Above this many for each of a frame's paths, an instance saves more than its slower rays cost."""
 
 
 def render_rgb(
@@ -31,7 +35,7 @@ def render_rgb(
     rng: np.random.Generator,
     *,
     size: int,
-    samples: int = 16,
+    samples: int = 10,
     denoise: bool = True,
     device: str = "auto",
     threads: int = 1,
@@ -39,22 +43,22 @@ def render_rgb(
     """A normalised model in each of the poses (V, 3, 3), as uint8 (V, size, size, 4).
 
     Colours are sRGB and alpha is straight. Every face is opaque, so that a pixel shows the same
-    surface as the sketches' pixel does. `device` is "auto", "cpu" or "cuda". With `denoise`,
-    the noisiest pixels get up to twice as many `samples`. 0 `threads` means every core.
+    surface as the sketches' pixel does. `device` is "auto", "cpu" or "cuda". 0 `threads` means
+    every core.
     """
     scene = the_scene()
     scene.cycles.device = choose_device(device)
-    scene.cycles.denoising_use_gpu = scene.cycles.device == "GPU"
-    scene.cycles.use_denoising = scene.cycles.use_adaptive_sampling = denoise
-    # Cycles looks at each pixel's noise after every 16th path, once it is past the minimum.
-    scene.cycles.samples = 2 * samples if denoise else samples
-    scene.cycles.adaptive_min_samples = samples // 2
+    scene.render.compositor_denoise_device = scene.cycles.device
+    scene.cycles.samples = samples
+    use_film(scene, denoise)
     scene.render.resolution_x = scene.render.resolution_y = size
     scene.render.threads_mode, scene.render.threads = "FIXED" if threads else "AUTO", threads
 
     images = np.zeros((len(poses), size, size, 4), dtype=np.uint8)
     try:
         add_object(scene, prepare_surface(model), lighting.sample_finish(rng))
+        if len(model.mesh.faces) > FACES_PER_PATH * samples * size**2:
+            make_instance(scene)
         with tempfile.TemporaryDirectory() as folder:
             for image, pose in zip(images, poses, strict=True):
                 place(scene, pose, lighting.sample_light(rng))
@@ -62,7 +66,7 @@ def render_rgb(
                 image[box] = render_box(scene, *box, Path(folder) / "view.png")
     finally:
         remove_object(scene)
-    images[images[..., 3] == 0] = 0  # The denoiser leaves colour there, which compresses badly.
+    images[images[..., 3] == 0] = 0  # Where alpha rounds to 0, colour only compresses badly.
     return images
 
 
@@ -101,10 +105,9 @@ def the_scene() -> Any:
     render.image_settings.color_mode, render.image_settings.compression = "RGBA", 0
     scene.view_settings.view_transform = "Standard"
 
-    cycles.use_light_tree, cycles.adaptive_threshold = False, 0.05
-    cycles.sampling_pattern = "TABULATED_SOBOL"  # A tenth faster than blue noise, and as good.
-    # Guides are noisy unless the denoiser runs on them too, and colour alone does as well.
-    cycles.denoising_input_passes, cycles.denoising_quality = "RGB", "BALANCED"
+    cycles.use_light_tree = cycles.use_adaptive_sampling = cycles.use_denoising = False
+    scene.compositing_node_group = bpy.data.node_groups.new("film", "CompositorNodeTree")
+    build_film(scene)
 
     scene.world = bpy.data.worlds.new("ambient")
     ambient = scene.world.node_tree.nodes["Background"].inputs["Color"]
@@ -139,6 +142,16 @@ def add_object(scene: Any, surface: Surface, finish: lighting.Finish) -> None:
     for material in (Material(), *surface.textured):
         mesh.materials.append(_shader(material, finish))
     scene.collection.objects.link(bpy.data.objects.new("model", mesh))
+
+
+def make_instance(scene: Any) -> None:
+    """Give the mesh a second object, of no size, so that Cycles treats it as an instance.
+
+    Otherwise its acceleration structure is built anew whenever the light moves.
+    """
+    twin = bpy.data.objects.new("twin", scene.objects["model"].data)
+    twin.scale = 0, 0, 0
+    scene.collection.objects.link(twin)
 
 
 def remove_object(scene: Any) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 from pipeline.formats.model import Material
 from pipeline.render.lighting import Finish
+from pipeline.render.nodes import add_node
 
 COLOUR_ATTRIBUTE = "colour"
 
@@ -16,16 +17,7 @@ def build_shader(tree: Any, material: Material, image: Any | None, finish: Finis
     """
 
     def node(kind: str, *inputs: Any, **settings: Any) -> Any:
-        """The outputs of a new node, whose leading inputs are set to values or linked."""
-        made = tree.nodes.new(f"ShaderNode{kind}")
-        for name, value in settings.items():
-            setattr(made, name, value)
-        for socket, value in zip(made.inputs, inputs, strict=False):
-            if isinstance(value, float | tuple):
-                socket.default_value = value
-            else:
-                tree.links.new(value, socket)
-        return made.outputs
+        return add_node(tree, f"ShaderNode{kind}", *inputs, **settings)
 
     tree.nodes.clear()
     colour = node("Attribute", attribute_name=COLOUR_ATTRIBUTE)["Color"]

@@ -31,8 +31,8 @@ class ViewSettings(Section):
 class RgbSettings(Section):
     """Cycles."""
 
-    samples: PositiveInt = 16
-    """Paths per pixel. With `denoise`, the noisiest pixels get up to twice as many."""
+    samples: PositiveInt = 10
+    """Paths per pixel."""
     denoise: bool = True
     """Whether Open Image Denoise runs on each view."""
 
