@@ -52,10 +52,13 @@ def contenders(settings: Settings, corpus: Corpus) -> Iterator[Contender]:
     exemplars = wanted.exemplars or settings.shape_experiments.exemplars
     methods = [name for name in get_args(Method) if name in ("fine-tuning", *wanted.methods)]
     for model in dict.fromkeys(wanted.models):
+        single, batch = (runs.field(model, "2.5d", schedule) for schedule in ("single", "batch"))
+        steps = wanted.steps.get(model) if isinstance(wanted.steps, dict) else wanted.steps
+        recipe = single.recipe.but(
+            steps=steps or single.recipe.steps or _batch_steps(batch, corpus)
+        )
         for method in methods:
-            like = runs.field(model, "2.5d", "batch" if method == "batch" else "single")
-            steps = wanted.steps.get(model) if isinstance(wanted.steps, dict) else wanted.steps
-            recipe = like.recipe.but(steps=steps or like.recipe.steps or _batch_steps(like, corpus))
+            like = batch if method == "batch" else single
             run = replace(like, name=f"benchmark-{model}-{method}", recipe=recipe)
             if method != "batch":
                 remembers = BUILT_IN_METHODS[method].exemplars

@@ -14,7 +14,7 @@ from pipeline.errors import UserError
 from pipeline.experiments.class_orders import Key, class_named, is_order_file, read_order
 from pipeline.experiments.runs import Run
 from pipeline.experiments.scenarios import DomainScenario, Scenario, StreamScenario
-from pipeline.experiments.schedules import Exposures
+from pipeline.experiments.schedules import Exposures, Schedule
 from pipeline.settings.declarations import about
 from pipeline.settings.schema import Settings
 
@@ -35,6 +35,7 @@ class Catalogue:
     corpus: Corpus
     image_sets: Mapping[str, ImageSet]
     files: ScheduleFiles
+    _scenarios: dict[tuple[Schedule, str, int], Scenario] = field(default_factory=dict, init=False)
 
     def classes(self, data: str) -> tuple[Sequence[str], Sequence[str]]:
         """Every class of a run's data, and the core ones."""
@@ -46,6 +47,12 @@ class Catalogue:
         return () if data in self.image_sets else self.class_order[0]
 
     def scenario(self, run: Run, seed: int) -> Scenario:
+        """Runs on one schedule share it, since laying out a long one takes time."""
+        if (key := (run.schedule, run.data, seed)) not in self._scenarios:
+            self._scenarios[key] = self._laid_out(run, seed)
+        return self._scenarios[key]
+
+    def _laid_out(self, run: Run, seed: int) -> Scenario:
         schedule, views = run.schedule, self.settings.views.count
         groups = schedule.exposures(*self.classes(run.data), seed, self.first(run.data))
         if (schedule.kind, schedule.classes) == ("repeated", "core"):

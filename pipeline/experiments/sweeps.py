@@ -83,7 +83,9 @@ def _cut(text: str, most: int) -> str:
 def _values(key: str, values: Any) -> list[Any]:
     heading, dot, _ = key.partition(".")
     if key in ("seed", "seeds"):
-        raise UserError("every run is repeated over `seeds`, a setting at the top of the config")
+        raise UserError(
+            "every run is repeated over `seeds` or `seeds_of`, at the top of the config"
+        )
     if heading not in (HEADINGS if dot else WHOLE_KEYS):
         raise UserError(
             f"{unknown('key', key, WHOLE_KEYS)}. "
