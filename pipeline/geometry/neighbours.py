@@ -9,7 +9,7 @@ from pykdtree.kdtree import KDTree
 from pipeline.geometry.triangles import lengths
 
 # One query in this many is searched for in each pass, and lends its result to those around it.
-STRIDES = (64, 8)
+STRIDES = (128, 16, 4)
 
 _SPREAD_BITS = np.sum([((np.arange(1024) >> bit) & 1) << (3 * bit) for bit in range(10)], axis=0)
 
@@ -24,7 +24,7 @@ class Cloud:
         order = z_order(points)
         self.points = points.take(order, axis=0)
         self.normals = None if normals is None else normals.take(order, axis=0)
-        self._tree = KDTree(self.points, leafsize=24)
+        self._tree = KDTree(self.points, leafsize=32)
 
     def nearest(self, queries: np.ndarray, count: int = 1) -> tuple[np.ndarray, np.ndarray]:
         """The distances from each query to its `count` nearest points, and their indices."""
@@ -32,18 +32,19 @@ class Cloud:
 
     def shares_within(self, queries: np.ndarray, radii: np.ndarray) -> np.ndarray:
         """For each radius, the exact share of the queries that have a point within it."""
-        counts, total = np.zeros(len(radii)), len(queries)
+        order, total = np.argsort(radii), len(queries)
+        radii, counts = radii[order], np.zeros(len(radii) + 1)
         for stride in STRIDES:
-            if len(queries) < stride:
-                continue
-            lower, upper = self._bounds(queries, stride)
-            unsure = np.zeros(len(queries), bool)
-            for radius in radii:
-                unsure |= (lower <= radius) & (radius < upper)
-            counts += _count_within(upper[~unsure], radii)
-            queries = queries.compress(unsure, axis=0)
-        counts += _count_within(self.nearest(queries)[0], radii)
-        return counts / total
+            least, most = (_exceeded(bound, radii) for bound in self._bounds(queries, stride))
+            unsure = least < most
+            counts += np.bincount(most[~unsure], minlength=len(counts))
+            queries, most = queries.compress(unsure, axis=0), most[unsure]
+        # A search that need not look beyond a radius gives up sooner.
+        for number, radius in enumerate(radii, 1):
+            some = queries.compress(most == number, axis=0)
+            distances, _ = self._tree.query(some, distance_upper_bound=1.001 * float(radius))
+            counts += np.bincount(_exceeded(distances, radii[:number]), minlength=len(counts))
+        return counts.cumsum()[order.argsort()] / total
 
     def _bounds(self, queries: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray]:
         """Bounds on every query's distance, from a search for the middle one of each run."""
@@ -59,8 +60,9 @@ class Cloud:
         return lower, upper
 
 
-def _count_within(distances: np.ndarray, radii: np.ndarray) -> list[int]:
-    return [int(np.count_nonzero(distances <= radius)) for radius in radii]
+def _exceeded(distances: np.ndarray, radii: np.ndarray) -> np.ndarray:
+    """How many of the radii each distance exceeds."""
+    return (distances > radii[:, None]).sum(0, dtype=np.uint16)
 
 
 def z_order(points: np.ndarray) -> np.ndarray:

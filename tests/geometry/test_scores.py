@@ -60,6 +60,13 @@ def test_fscores_equal_brute_force(seed, count, radius, shift):
     np.testing.assert_allclose([scores[key] for key in FSCORES], expected, atol=1e-6)
 
 
+def test_thresholds_may_come_in_any_order():
+    points, truth = directions(900, 0) * [0.5, 0.45, 0.4], directions(900, 1) / 2
+    assert score(points, truth, thresholds=[5, 1, 10, 2]) == score(
+        points, truth, thresholds=[1, 2, 5, 10]
+    )
+
+
 @pytest.mark.parametrize("axes", [(0.5, 0.49, 0.51), (0.6, 0.3, 0.45)], ids=["good", "poor"])
 def test_large_clouds_equal_a_search_for_every_point(axes):
     normals, true_normals = directions(72_000, 0), np.vstack([np.eye(3), directions(8000, 1)])
