@@ -13,7 +13,7 @@ from typing import Annotated
 
 import typer
 
-from benchmarks.measuring import Bench, Result, table
+from benchmarks.measuring import Bench, Result, report
 from pipeline.corpus.builtin import SYNSETS
 from pipeline.corpus.builtin.writer import write_object
 from pipeline.corpus.listing import list_meshes
@@ -68,7 +68,7 @@ def main(
             os.sched_setaffinity(0, {max(every_core)})
             with Worker(DAY, restart_after=1) as worker:
                 results += worker.call(f"benchmarks.{name}:measure", bench)
-            write_text(output, f"{title}\n\n{table(results)}")
+            write_text(output, f"{title}\n\n{report(results)}")
     print(output.read_text())
 
 

@@ -1,5 +1,6 @@
 """What every row of the benchmark is given, how it measures, and what it returns."""
 
+import cProfile
 import os
 import subprocess
 import sys
@@ -32,16 +33,50 @@ class Result(NamedTuple):
     ours: str
     result: str = ""
     target: str = ""
+    profile: str = ""
+    """Where our time goes, if the target is missed."""
 
 
 def target(text: str, is_met: bool) -> str:
     return f"{text}: met" if is_met else f"{text}: **missed**"
 
 
-def compared(work: str, peer: float, ours: float, ratio: float | None = None) -> Result:
-    """The line for two times, in seconds, of which ours should be `ratio` times shorter."""
-    wanted = target(f"{ratio:g}x", peer / ours >= ratio) if ratio else ""
-    return Result(work, duration(peer), duration(ours), f"{peer / ours:.1f}x", wanted)
+def compared(
+    work: str,
+    peer: float,
+    ours: float,
+    ratio: float | None = None,
+    profile: Callable[[], str] = str,
+) -> Result:
+    """The line for two times, in seconds, of which ours should be `ratio` times shorter.
+
+    `profile` is called only if it is not.
+    """
+    line = Result(work, duration(peer), duration(ours), f"{peer / ours:.1f}x")
+    if not ratio:
+        return line
+    is_met = peer / ours >= ratio
+    return line._replace(target=target(f"{ratio:g}x", is_met), profile="" if is_met else profile())
+
+
+def python_profile(function: Callable[..., object], *arguments: object) -> str:
+    """The functions in which a call spends most of its CPU time."""
+    profiler = cProfile.Profile(time.process_time)
+    profiler.runcall(function, *arguments)
+    return largest_shares(
+        (
+            code if isinstance(code, str) else f"{Path(code.co_filename).name}: {code.co_qualname}",
+            seconds,
+        )
+        for code, seconds in ((entry.code, entry.inlinetime) for entry in profiler.getstats())
+    )
+
+
+def largest_shares(parts: Iterable[tuple[str, float]]) -> str:
+    """A profile's text, from the names and the times of its parts."""
+    ranked = sorted(parts, key=lambda part: -part[1])
+    total = sum(seconds for _, seconds in ranked)
+    return "".join(f"{seconds / total:4.0%}  {name}\n" for name, seconds in ranked[:10])
 
 
 def duration(seconds: float) -> str:
@@ -80,6 +115,9 @@ def timed_command(command: Sequence[object], folder: Path) -> Cost:
     )
 
 
-def table(results: Iterable[Result]) -> str:
+def report(results: Sequence[Result]) -> str:
+    """The table, and then the profile of each missed target."""
     lines = [[name.capitalize() for name in Result._fields], ["---"] * 5, *results]
-    return "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    table = "".join(f"| {' | '.join(line[:5])} |\n" for line in lines)
+    missed = (result for result in results if result.profile)
+    return table + "".join(f"\n## Profile: {r.work}\n\n```\n{r.profile}```\n" for r in missed)

@@ -2,20 +2,32 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from benchmarks.measuring import compared
+from benchmarks.measuring import compared, python_profile, report
 from benchmarks.scoring import usual_scores
 
 
 def test_a_ratio_under_its_target_is_called_missed():
     assert compared("work", 4.99, 1, 5).target == "5x: **missed**"
-    assert compared("work", 0.5, 0.02, 25)[1:] == ("0.5 s", "20 ms", "25.0x", "25x: met")
+    assert compared("work", 0.5, 0.02, 25)[1:5] == ("0.5 s", "20 ms", "25.0x", "25x: met")
+
+
+def test_only_a_missed_target_gets_a_profile():
+    def busy():
+        for _ in range(300_000):
+            pass
+
+    profile = partial(python_profile, lambda: busy())
+    text = report([compared("slow", 2, 1, 3, profile), compared("fast", 4, 1, 3, profile)])
+    assert re.findall(r"## Profile: (\w+)\n\n```\n.*\.(\w+)\n", text) == [("slow", "busy")]
 
 
 def test_the_usual_scores_by_hand():
