@@ -100,7 +100,7 @@ def _errors(
         elif event == "advance":
             tracker.advance(id, *reached, now)
         else:
-            tracker.finish(id, now, had_head_start=runs[id].timing.resumed)
+            tracker.finish(id, now, None if runs[id].timing.resumed else now - spans[id][0])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """`cshapes status`."""
 
+from datetime import datetime
+
 from pipeline.commands.options import ConfigFiles, Pairs, Words, targets_and_config
 from pipeline.errors import UserError
 
@@ -18,5 +20,6 @@ def status(words: Words = None, config: Pairs = None, configfile: ConfigFiles = 
     if not (found := read_status(results)):
         raise UserError(f"no run has started in {results}; give the same --config as to the run")
     Console().print(overview(found))
+    print(f"As of {datetime.fromtimestamp(found.updated):%Y-%m-%d %H:%M:%S}, in {results}.")
     for line in closing_lines(found):
         print(line)

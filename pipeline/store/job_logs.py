@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 FOLLOWED = "CSHAPES_FOLLOWED"
@@ -34,13 +35,19 @@ def start_log(path: Path) -> None:
     logging.basicConfig(handlers=[in_file])
 
 
-def read_log(path: Path, last_bytes: int | None = None) -> str | None:
-    """None while the job has not started."""
-    try:
-        with path.open("rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - last_bytes) if last_bytes else 0)
-            return file.read().decode(errors="replace")
-    except OSError:
+class ComingLog:
+    """Of a job that has just been submitted. On a cluster its last log stays until it starts."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._stale = path.exists() and path.stat().st_mtime_ns
+
+    def read(self, last_bytes: int | None = None) -> str | None:
+        """None while the job has not started."""
+        with suppress(OSError), self.path.open("rb") as file:
+            if (seen := os.fstat(file.fileno())).st_mtime_ns != self._stale:
+                file.seek(max(0, seen.st_size - last_bytes) if last_bytes else 0)
+                return file.read().decode(errors="replace")
         return None
 
 

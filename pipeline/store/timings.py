@@ -67,10 +67,12 @@ def read_timings(results: Path) -> list[Timing]:
     return [Timing(**json.loads(file.read_bytes())) for file in files]
 
 
-def had_head_start(results: Path, job: str, output: str) -> bool:
-    """Of a job that has finished. A cluster's file system may not show its record yet."""
-    file = _file(results, job, output)
-    return file.exists() and json.loads(file.read_bytes())["resumed"]
+def unbroken_seconds(results: Path, job: str, output: str) -> float | None:
+    """None if the job had a head start, or if a cluster does not show its record yet."""
+    if not (file := _file(results, job, output)).exists():
+        return None
+    timing = Timing(**json.loads(file.read_bytes()))
+    return None if timing.resumed else timing.seconds
 
 
 def _file(results: Path, job: str, output: str) -> Path:

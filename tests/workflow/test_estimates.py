@@ -51,15 +51,24 @@ def tracker(tmp_path):
 
 def test_one_job_sets_the_pace_of_its_like(tracker):
     assert tracker.outlook(0).is_rough
-    tracker.finish(0, now=1e6)
+    tracker.finish(0, now=1e6, seconds=1e6)
     seconds, is_rough, _ = tracker.outlook(1e6)
     assert seconds == pytest.approx(9e6, rel=0.01) and not is_rough
 
 
 def test_a_job_that_copied_its_work_sets_no_pace(tracker):
     before = tracker.outlook(0).by_job[1]
-    tracker.finish(0, now=1, had_head_start=True)
+    tracker.finish(0, now=1, seconds=None)
     assert tracker.outlook(1).by_job[1] == before
+
+
+def test_the_wait_in_a_queue_is_added_to_a_job_and_does_not_scale_it(tmp_path):
+    jobs = {0: Job("draw", "figure", "a"), 1: Job("report", "report", "b")}
+    tracker = Tracker(Pace(Plan(Study.scan({"preset": "test", "results": tmp_path}))), jobs, {})
+    tracker.submit(0, now=0)
+    before = tracker.outlook(0).by_job
+    tracker.finish(0, now=before[0] + 60, seconds=before[0])
+    assert tracker.outlook(100).seconds == pytest.approx(before[1] + 60)
 
 
 def test_a_running_job_sets_the_pace_wherever_it_resumed(tracker):

@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 
 from pipeline.progress import last_progress, progress
-from pipeline.store.job_logs import error_in, warnings_in
+from pipeline.store.job_logs import ComingLog, error_in, warnings_in
 from pipeline.store.lease import leased
 from pipeline.store.status import Failure, Stage, Status, read_status, write_status
 from pipeline.workflow.engine.view import closing_lines
@@ -30,7 +30,7 @@ OWN = {
 
 def test_a_run_prints_a_few_plain_lines_and_keeps_the_full_log(workshop):
     output = workshop.run("clouds", "--config", "seeds=2")
-    assert re.search(r"clouds: finished at .*, with 4 of 4 jobs done", output)
+    assert re.search(r"clouds: finished, 4 of 4 jobs done", output)
     assert len(output) < 2000 and "cache/" not in output and "\x1b" not in output
     assert "rule train:" in Path(read_status(workshop.results).log).read_text()
     assert re.search(r"Training .* 1 of 1", workshop.cshapes("status"))
@@ -46,6 +46,11 @@ def test_verbose_and_dry_runs_show_snakemakes_own_words(workshop):
     assert "rule train:" in workshop.run("--verbose", *more)
 
 
+def test_a_quiet_run_is_still_followed(workshop):
+    assert "jobs done" not in workshop.run("clouds", "--quiet", "all", "--config", "seeds=2")
+    assert "clouds: finished, 4 of 4 jobs done" in workshop.cshapes("status")
+
+
 def test_a_failure_is_shown_once_with_its_cause_and_its_log(workshop):
     workshop.write("broken.py", BROKEN)
     workshop.configure(**OWN)
@@ -53,13 +58,13 @@ def test_a_failure_is_shown_once_with_its_cause_and_its_log(workshop):
         cause = re.escape("KeyError: '[bold]no such thing'")
         (log,) = re.findall(rf"Failed: train mine, seed 0\n  {cause}\n  Log: (.*)", output)
         assert "Traceback" in Path(log).read_text() and "Traceback" not in output
-        assert "own: failed at" in output and "exit status" not in output
+        assert "own: failed, " in output and "exit status" not in output
 
 
 def test_status_knows_that_a_run_was_killed(workshop):
     workshop.run("clouds", "--config", "seeds=2", ok=False, kill_after=25)
     output = workshop.cshapes("status")
-    assert "clouds: stopped at" in output and re.search("[0-3] of 4 jobs done", output)
+    assert "clouds: stopped, " in output and re.search("[0-3] of 4 jobs done", output)
     assert "running" not in output
 
 
@@ -98,6 +103,15 @@ def test_many_failures_are_told_by_their_causes():
         "Failed: job 1\n  full\n  Log: 1.log",
         "498 more failed.",
     ]
+
+
+def test_the_log_of_an_earlier_attempt_is_not_taken_for_a_queued_jobs(tmp_path):
+    (path := tmp_path / "job.log").write_text("old")
+    os.utime(path, (1, 1))
+    log = ComingLog(path)
+    assert log.read() is None
+    path.write_text("a new one")
+    assert (log.read(), log.read(3)) == ("a new one", "one")
 
 
 def test_what_a_job_logs_can_be_read_back(tmp_path, caplog):

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from pipeline.progress import last_progress
-from pipeline.store.job_logs import TAIL, error_in, read_log, warnings_in
+from pipeline.store.job_logs import TAIL, ComingLog, error_in, warnings_in
 from pipeline.store.status import Failure, Running, Stage, Status
-from pipeline.store.timings import had_head_start
+from pipeline.store.timings import unbroken_seconds
 from pipeline.workflow.estimates.jobs import Job
 from pipeline.workflow.estimates.pace import Pace
 from pipeline.workflow.estimates.tracking import Tracker
@@ -29,21 +29,20 @@ SILENT_END = "It left no message, so it was killed, or it ran out of memory or d
 class Board:
     def __init__(self, plan: Plan, jobs: Mapping[int, Job], capacity: Mapping[str, int]) -> None:
         self.root, self.tracker = plan.root, Tracker(Pace(plan), jobs, capacity)
-        self._logs: dict[int, Path] = {}
+        self._logs: dict[int, ComingLog] = {}
         self._failures: dict[int, Failure] = {}
 
     def submit(self, id: int, logs: Sequence[str]) -> Failure | None:
         """The failure of its last attempt, if this is a retry."""
         self.tracker.submit(id, time.time())
         if logs:
-            self._logs[id] = Path(logs[0]).absolute()
+            self._logs[id] = ComingLog(Path(logs[0]).absolute())
         return self._failures.pop(id, None)
 
     def finish(self, id: int) -> list[str]:
         """The job's warnings."""
         job = self.tracker.jobs[id]
-        resumed = had_head_start(self.root, job.kind, job.output)
-        self.tracker.finish(id, time.time(), had_head_start=resumed)
+        self.tracker.finish(id, time.time(), unbroken_seconds(self.root, job.kind, job.output))
         return warnings_in(self._read(id) or "")
 
     def fail(self, id: int, executors_words: str | None, logs: Sequence[str]) -> Failure:
@@ -51,7 +50,7 @@ class Board:
         self.tracker.fail(id)
         text = self._read(id)
         said = (executors_words or "").partition("For further error details")[0].strip()
-        log = self._logs[id] if text else Path(logs[-1]).absolute() if logs else ""
+        log = self._logs[id].path if text else Path(logs[-1]).absolute() if logs else ""
         cause = error_in(text or "") or said or SILENT_END
         self._failures[id] = Failure(self._name(id), cause, str(log))
         return self._failures[id]
@@ -78,7 +77,7 @@ class Board:
         return Counter(STAGE_OF.get(kind, LAST_STAGE) for kind in kinds if kind)
 
     def _read(self, id: int, last_bytes: int | None = None) -> str | None:
-        return read_log(self._logs[id], last_bytes) if id in self._logs else None
+        return self._logs[id].read(last_bytes) if id in self._logs else None
 
     def _name(self, id: int) -> str:
         job, work = self.tracker.jobs[id], self.tracker.costs[id].work

@@ -59,15 +59,11 @@ def following(workflow: Any, plan: Plan, token: str) -> Iterator[None]:
 class Follower(logging.Handler):
     def __init__(self, workflow: Any, plan: Plan, token: str) -> None:
         super().__init__()
-        self.workflow, self.plan, output = workflow, plan, workflow.output_settings
+        self.workflow, self.plan = workflow, plan
         targets = " ".join(sorted(map(str, workflow.dag_settings.targets))) or "figures"
         logs = ", ".join(workflow.logger_manager.get_logfile())
         self.status = Status(token, shorten(targets, 40, placeholder=" ..."), logs)
-        self.view = View(
-            may_redraw=not output.verbose,
-            is_quiet=bool(output.quiet),
-            has_colour=not output.nocolor,
-        )
+        self.view = View(workflow.output_settings)
         self.board: Board | None = None
         self._has_run_jobs = self._is_interrupted = False
         self._last_error = ""
@@ -81,11 +77,11 @@ class Follower(logging.Handler):
 
     def _hear(self, event: str | None, facts: dict[str, Any]) -> None:
         if event == LogEvent.RUN_INFO:
-            jobs, capacity = (
-                pending_jobs(self.workflow.dag),
-                self.workflow.scheduler.global_resources,
+            scheduler = self.workflow.scheduler
+            scheduler.print_progress = True  # or `--quiet` would hide from us that jobs end
+            self.board = Board(
+                self.plan, pending_jobs(self.workflow.dag), scheduler.global_resources
             )
-            self.board = Board(self.plan, jobs, capacity)
             self.status.state = "running"
             self.save()
         elif str(facts["msg"]).startswith(INTERRUPTED):

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -23,13 +24,9 @@ def headline(status: Status) -> str:
     done, total = sum(s.done for s in status.stages), sum(s.total for s in status.stages)
     jobs = f"{done:,} of {total:,} jobs done in {as_time(status.updated - status.started)}"
     left = f"{'roughly' if status.is_rough else 'about'} {as_time(status.seconds_left)} left"
-    if status.state == "running":
-        return f"{status.targets}: {jobs}, {left}"
-    if status.state == "starting":
-        return f"{status.targets}: finding the jobs to run"
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(status.updated))
-    facts = f", with {jobs}" * bool(total) + f" and {left}" * (done < total)
-    return f"{status.targets}: {status.state} at {when}{facts}"
+    state = {"starting": "finding the jobs to run", "running": ""}.get(status.state, status.state)
+    facts = [state, jobs * bool(total), left * (done < total)]
+    return f"{status.targets}: {', '.join(filter(None, facts))}"
 
 
 def overview(status: Status) -> Group:
@@ -68,14 +65,19 @@ def closing_lines(status: Status) -> Iterator[str]:
 class View:
     """What the controller prints."""
 
-    def __init__(self, *, may_redraw: bool, is_quiet: bool, has_colour: bool) -> None:
-        self._console = Console(stderr=True, quiet=is_quiet, no_color=not has_colour or None)
-        self._redraws = may_redraw and self._console.is_interactive
+    def __init__(self, options: Any) -> None:
+        """`options` are Snakemake's output settings."""
+        quiet = {level.name for level in options.quiet or ()}
+        self._console = Console(stderr=True, quiet="ALL" in quiet, no_color=options.nocolor or None)
+        self._shows_progress = "PROGRESS" not in quiet
+        self._redraws = self._console.is_interactive and not options.verbose
         self._live = Live(console=self._console, auto_refresh=False, transient=True)
         self._tenth, self._printed = -1, time.time()
         self._said = defaultdict[str, set[str]](set)
 
     def show(self, status: Status) -> None:
+        if not self._shows_progress:
+            return
         if self._redraws:
             self._live.start()
             self._live.update(overview(status), refresh=True)

@@ -69,8 +69,9 @@ class Pace:
         return ratio * cost.seconds
 
     def knows(self, cost: Cost) -> bool:
-        """Whether a job with the same stage or task has been timed."""
-        return cost.groups[:3][-1] in self._sums
+        """Whether enough has been timed of the same stage or task."""
+        _, typical = self._sums.get(cost.groups[:3][-1], (0, 0))
+        return typical >= CAUTION * cost.seconds
 
     def copy(self) -> Self:
         twin = copy.copy(self)

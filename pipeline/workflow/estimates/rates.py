@@ -13,11 +13,13 @@ USUAL_NETWORK = "view-field 2.5d 1"
 """It stands in for a user's own."""
 GPU_IN_CORES = 50
 """For networks. It is a guess, which the first job on a GPU corrects."""
+FIXED_SECONDS = {"scores": 4, "report": 15}
+"""Of the kinds of job that have no size. Those that are not named take about 2 s."""
 
 
 @dataclass(frozen=True)
 class Rates:
-    start_up: float = 2
+    start_up: float
     """Seconds before a job does any work."""
     seconds: dict[str, float] = field(default_factory=dict)
     bytes: dict[str, float] = field(default_factory=dict)
@@ -32,7 +34,7 @@ class Rates:
 
 def typical_rates(preset: str, work: Work, threads: int, *, on_gpu: bool) -> Rates:
     if not work.subject:
-        return Rates()
+        return Rates(FIXED_SECONDS.get(work.like[0], 2))
     cores = GPU_IN_CORES if on_gpu and work.run_seed else threads
     return _on_cores(preset, work.subject, cores)
 
