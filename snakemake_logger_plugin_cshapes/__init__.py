@@ -37,13 +37,17 @@ class LogHandler(LogHandlerBase):
         """If not, Snakemake adds its own handler."""
         return not (self.common_settings.dryrun or self.common_settings.verbose)
 
+    def handle(self, record: logging.LogRecord) -> bool:
+        """Ahead of the filter, which drops this event under `--quiet`."""
+        self._runs_jobs |= getattr(record, "event", None) == LogEvent.WORKFLOW_STARTED
+        return super().handle(record)
+
     def emit(self, record: logging.LogRecord) -> None:
-        event = getattr(record, "event", None)
-        self._runs_jobs |= event == LogEvent.WORKFLOW_STARTED
-        if self.writes_to_stream and (not self._runs_jobs or self._matters(record, event)):
+        if self.writes_to_stream and (not self._runs_jobs or self._matters(record)):
             print(self.format(record), file=sys.stderr, flush=True)
 
-    def _matters(self, record: logging.LogRecord, event: LogEvent | None) -> bool:
+    def _matters(self, record: logging.LogRecord) -> bool:
+        event = getattr(record, "event", None)
         if event in (LogEvent.SHELLCMD, LogEvent.DEBUG_DAG):  # they come only on request
             return True
         if event == LogEvent.JOB_ERROR:

@@ -125,7 +125,12 @@ def test_counted_steps_are_those_of_plain_replay(boxes, recipe):
 
 @pytest.mark.parametrize(
     ("optimiser", "scored", "kept"),
-    [("adam", "last", "whole"), ("muon", "best", "weights"), ("sgd", "last", "whole")],
+    [
+        ("adam", "last", "whole"),
+        ("muon", "best", "weights"),
+        ("sgd", "last", "whole"),
+        ("adam", "best", "scored"),
+    ],
 )
 def test_checkpoint_sizes_are_exact(boxes, optimiser, scored, kept):
     recipe = {"optimiser": optimiser, "scored": scored, "epochs": 1}
@@ -149,18 +154,19 @@ def test_scoring_is_timed_on_a_mesh_like_the_object(boxes, model):
         assert task.score(trainer.network, batch, items, False).values["fscore@10"] > 0.8
 
 
-def test_the_papers_checkpoints_stay_under_500_gb(shapenet):
+def test_the_papers_checkpoints_stay_under_100_gb(shapenet):
     def gigabytes(**compute):
         plan = Plan(Study.scan(shapenet | {"compute": compute}))
         assert len(plan.study.corpus.classes) == 55
-        sizes, run_seeds = CheckpointSizes(), plan.run_seeds(plan.runs.values())
+        papers = (run for run in plan.runs.values() if not run.name.startswith("pixelsdf"))
+        sizes, run_seeds = CheckpointSizes(), plan.run_seeds(papers)
         return (
             sum(sizes.of(r, part) for r in run_seeds for part in r.exposure_ranges.values()) / 1e9
         )
 
-    default = gigabytes()
-    assert default < 500
-    assert default / 3 < gigabytes(checkpoints="weights") < 0.7 * default
+    whole = gigabytes(checkpoints="whole")
+    assert gigabytes(checkpoints="scored") < 100
+    assert whole / 3 < gigabytes(checkpoints="weights") < 0.7 * whole
 
 
 def test_the_pilot_can_be_planned_and_builds_the_papers_dataset(shapenet):

@@ -91,7 +91,7 @@ class Checkup:
         for folder, need in disk_needs(estimates, settings).items():
             free = free_bytes(folder)
             text = f"At least {as_size(need)} are needed at {folder}, and {as_size(free)} are free."
-            remedy = "Free space, choose another folder, or set compute.checkpoints to weights."
+            remedy = "Free space, choose another folder, or set compute.checkpoints to scored."
             yield Finding("ok", text) if need <= free else Finding("FAIL", text, remedy)
 
     def _machine(self, device: str) -> Iterator[tuple[str, Finding]]:

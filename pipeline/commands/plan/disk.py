@@ -27,16 +27,20 @@ class CheckpointSizes:
 
     def of(self, run_seed: RunSeed, exposures: Iterable[int]) -> int:
         """The bytes that stay of the checkpoints that one job writes for these exposures."""
-        run, saved = run_seed.run, list(exposures)
+        run = run_seed.run
         if (key := (likeness(run), len(run_seed.classes))) not in self._known:
             self._known[key] = _tensor_bytes(run_seed)
         weights, optimiser = self._known[key]
-        saved = saved if run.keeps_checkpoints else saved[-1:]
-        trained = sum(number > 0 for number in saved)
-        compute = run_seed.datasets.study.settings.compute
-        pruned = run.keeps_checkpoints and compute.checkpoints == "weights"
-        whole = len(run_seed.exposures) in saved if pruned else trained
-        return (len(saved) + trained * (run.recipe.scored == "best")) * weights + whole * optimiser
+        total = 0
+        for number in exposures:
+            kept, is_trained = (
+                run_seed.kept_as(number),
+                number > 0 and run.task != "frozen-features",
+            )
+            has_best = is_trained and run.recipe.scored == "best" and kept != "scored"
+            total += bool(kept) * (1 + has_best) * weights
+            total += optimiser * (is_trained and kept == "whole")
+        return total
 
 
 def _tensor_bytes(run_seed: RunSeed) -> tuple[int, int]:

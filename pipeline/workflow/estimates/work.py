@@ -148,6 +148,8 @@ class Workload:
         elif analysis.reads_checkpoints:
             networks = 2 if analysis.kind == "probe" else len(run_seed.exposures) + 1
             amounts = Amounts(scored=networks * sum(counts[c, "train"] for c in run_seed.classes))
+            if analysis.kind == "feature-drift" and not analysis.run.keeps_checkpoints:
+                amounts = sum(self._training(run_seed), amounts)  # It trains the network again.
         else:
             return Work(like)
         return Work(like, network_of(analysis.run), {0: amounts}, run_seed)
