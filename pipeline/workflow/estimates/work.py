@@ -1,5 +1,6 @@
 """The size of each job, by the settings alone. Recorded times make up for what this leaves out."""
 
+import sys
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -54,6 +55,7 @@ class Workload:
         self.plan = plan
         self._counts: dict[str, Counts] = {}
         self._trained: dict[str, list[Amounts]] = {}
+        self._tested: dict[str, tuple[dict[str, int], int]] = {}
         self._likeness: dict[str, str] = {}
 
     def of(self, kind: str, output: str) -> Work:
@@ -71,10 +73,10 @@ class Workload:
 
     def last_saved(self, work: Work) -> int:
         """The last exposure that an interrupted training job has a checkpoint of, or -1."""
-        if not (work.like[0] == "train" and work.run_seed):
+        root, run_seed = self.plan.root, work.run_seed
+        if not (work.like[0] == "train" and run_seed and (root / run_seed.folder).exists()):
             return -1
-        path = work.run_seed.checkpoint
-        return max((n for n in work.parts if (self.plan.root / path(n)).exists()), default=-1)
+        return max((n for n in work.parts if (root / run_seed.checkpoint(n)).exists()), default=-1)
 
     @cached_property
     def _exposure_ranges(self) -> dict[str, tuple[RunSeed, range]]:
@@ -130,13 +132,17 @@ class Workload:
         return found
 
     def _scoring(self, run_seed: RunSeed, number: int, coverage: Coverage | None) -> Amounts:
-        counts, split = self._count(run_seed), self.plan.study.settings.scoring.split
-        classes = coverage[number] if coverage else run_seed.scored
-        tested = ((counts[name, split], run_seed.scored.get(name)) for name in classes)
-        items = sum(min(count, most or count) for count, most in tested)
-        items *= max(1, len(run_seed.run.schedule.domains))
+        if run_seed.name not in self._tested:
+            counts, split = self._count(run_seed), self.plan.study.settings.scoring.split
+            each = {c: min(counts[c, split], n or sys.maxsize) for c, n in run_seed.scored.items()}
+            self._tested[run_seed.name] = each, sum(each.values())
+        by_class, items = self._tested[run_seed.name]
+        classes = coverage[number] if coverage else by_class
+        if coverage:
+            items = sum(by_class.get(name, 0) for name in classes)
         unit = "scored last" if number == len(run_seed.exposures) else "scored"
-        return Amounts({unit: items, "classes": len(classes)})
+        versions = max(1, len(run_seed.run.schedule.domains))
+        return Amounts({unit: items * versions, "classes": len(classes)})
 
     def _of_analysis(self, analysis: Analysis, seed: int) -> Work:
         """A ceiling or a retrieval costs about a scoring, and a probe a pass over the data."""
