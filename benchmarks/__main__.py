@@ -36,6 +36,7 @@ class Row(StrEnum):
     scoring = auto()
     shift = auto()
     dry_run = auto()
+    growth = auto()
     interfaces = auto()
 
 

@@ -3,11 +3,13 @@
 A sweep is declared on the built-in corpus, and given made-up scores, so nothing is trained.
 """
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import Bench, Result, duration, target, timed
+from benchmarks.measuring import Bench, Result, duration, python_profile, target, timed
 from pipeline.report.comparison import comparison
 from pipeline.store.objects import Item
 from pipeline.store.scores import Scores, write_scores
@@ -26,19 +28,24 @@ METRICS = "fscore@1", "published_fscore@1", "empty"
 
 
 def measure(bench: Bench) -> list[Result]:
-    small, results = costs(bench.scratch / "small", **SMALL), []
+    small = {name: timed(work)[0] for name, work in works(bench.scratch / "small", **SMALL).items()}
+    results = []
     for what, count in SMALL.items():
-        for work, seconds in costs(bench.scratch / what, **SMALL | {what: 10 * count}).items():
-            growth = seconds / small[work]
-            times = f"{duration(small[work])} and {duration(seconds)}"
-            met = target(f"at most {MOST}x", growth <= MOST)
-            name = f"{work}, {count} and {10 * count} {what}"
-            results.append(Result(name, "", times, f"{growth:.1f}x", met))
+        for name, work in works(bench.scratch / what, **SMALL | {what: 10 * count}).items():
+            growth = (seconds := timed(work)[0]) / small[name]
+            line = Result(
+                f"{name}, {count} and {10 * count} {what}",
+                "",
+                f"{duration(small[name])} and {duration(seconds)}",
+                f"{growth:.1f}x",
+                target(f"at most {MOST}x", growth <= MOST),
+            )
+            results.append(line if growth <= MOST else line._replace(profile=python_profile(work)))
     return results
 
 
-def costs(results: Path, runs: int, seeds: int, objects: int) -> dict[str, float]:
-    """CPU seconds."""
+def works(results: Path, runs: int, seeds: int, objects: int) -> dict[str, Callable[[], object]]:
+    """What is timed on a study of this size."""
     rates = [0.001 + number / 1e6 for number in range(runs)]
     config = {
         "preset": "demo",
@@ -50,15 +57,15 @@ def costs(results: Path, runs: int, seeds: int, objects: int) -> dict[str, float
             "mine": {"like": "sdfnet-vc-2.5d-single", "sweep": {"recipe.learning_rate": rates}}
         },
     }
-    planning, plan = timed(_planned, config)
+    plan = _planned(config)
     figure = plan.study.figures["mine"]
     for run_seed in plan.run_seeds(figure.runs):
         _make_up_scores(plan, run_seed)
     return {
-        "Planning": planning,
-        "A job's start": timed(_start_job, plan.study.freeze(), figure.runs[-1].name)[0],
-        "Score tables": timed(tabulate, plan, plan.tables_stamp, 1)[0],
-        "`compare`": timed(comparison, figure, StoredResults(plan))[0],
+        "Planning": partial(_planned, config),
+        "A job's start": partial(_start_job, plan.study.freeze(), figure.runs[-1].name),
+        "Score tables": partial(tabulate, plan, plan.tables_stamp, 1),
+        "`compare`": lambda: comparison(figure, StoredResults(plan)),
     }
 
 

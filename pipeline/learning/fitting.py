@@ -36,17 +36,13 @@ class Fit:
     """After an interruption a method learns its exposure again, and each fit skips to its save."""
 
     def __init__(
-        self,
-        trainer: "Trainer",
-        items: Sequence[Item],
-        phase: str,
-        changes: dict[str, Any],
-        name: str,
+        self, trainer: "Trainer", items: Sequence[Item], phase: str, changes: dict[str, Any]
     ) -> None:
         recipe = trainer.task.run.recipe
         for key in changes.keys() - type(recipe).model_fields.keys():
             raise UserError(f"fit: {unknown('setting', key, type(recipe).model_fields)}")
-        self.trainer, self.phase, self.name = trainer, phase, name
+        self.trainer, self.phase = trainer, phase
+        self.name = f"fit-{trainer.number}-from-step-{trainer.steps}"
         self.recipe = recipe = recipe.but(**changes)
         self.label = f"exposure {trainer.number}, {phase}"
         self.batches = TrainingBatches(

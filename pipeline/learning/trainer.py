@@ -50,7 +50,6 @@ class Trainer:
         """Taken so far, over all exposures."""
         self.resume_points: ResumePoints | None = None
         self.plot: Plot = lambda name, value, step: None
-        self._fits = 0
         self.reset()
         self.method = METHODS[task.run.method](self)
 
@@ -76,7 +75,7 @@ class Trainer:
         return [item for items in whole for item in self.scenario.part(items, number, split)]
 
     def teach(self, exposure: Exposure) -> None:
-        self.exposure, self.best, self._fits = exposure, None, 0
+        self.exposure, self.best = exposure, None
         self.task.announce(self.network, exposure.seen)
         self.method.learn(exposure)
 
@@ -104,8 +103,7 @@ class Trainer:
         if steps := changes.get("steps", None if "epochs" in changes else self.exposure_steps):
             changes |= {"epochs": 0, "min_steps": max(steps, changes.get("min_steps", 0))}
         if items:  # or every object of the exposure was skipped
-            self._fits += 1
-            Fit(self, items, phase, changes, f"fit-{self.number}-{self._fits}").run(loss)
+            Fit(self, items, phase, changes).run(loss)
 
     def backward(self, loss: Loss, batch: Batch) -> Tensor:
         """Set each parameter's `grad` to the gradient of `loss`, and return its value."""

@@ -4,8 +4,11 @@ import shutil
 
 import pytest
 
+from pipeline.learning.score_sheet import ScoreSheet
+from pipeline.learning.trainer import Trainer
 from pipeline.store.analyses import write_analysis
 from pipeline.store.scores import read_scores
+from pipeline.workflow.jobs.runner import run_job
 
 
 def test_the_benchmark_trains_only_what_it_needs_and_tables_it(workshop, monkeypatch):
@@ -49,3 +52,28 @@ def test_the_benchmark_trains_only_what_it_needs_and_tables_it(workshop, monkeyp
     shutil.rmtree(workshop.results / second.folder)
     assert workshop.jobs(f"results/{second.scores[0]}") == {"benchmark_seed": 1}
     assert workshop.files(f"results/{second.candidates[10].folder}") == before
+
+
+def test_an_interrupted_sweep_goes_on_and_chooses_on_validation_objects(boxes, monkeypatch):
+    compared = {"models": "sdfnet", "methods": "si", "sweep": [1, 10], "steps": 4}
+    plan = boxes.plan(benchmark=compared)
+    (job,) = plan.benchmark.by_contender["sdfnet-si"]
+    events, advance, add = [], Trainer.advance, ScoreSheet.add
+
+    def learning(trainer):
+        events.append(trainer.task.run.options["strength"])
+        if len(events) == 5:
+            raise KeyboardInterrupt
+        advance(trainer)
+
+    def scoring(sheet, *arguments, **options):
+        events.append(sheet.items[0].id)
+        add(sheet, *arguments, **options)
+
+    monkeypatch.setattr(Trainer, "advance", learning)
+    monkeypatch.setattr(ScoreSheet, "add", scoring)
+    with pytest.raises(KeyboardInterrupt):
+        run_job(plan, "benchmark", job.outputs[0], 1)
+    run_job(plan, "benchmark", job.outputs[0], 1)
+    val, test = "bars2", "bars3"
+    assert events == [100, 100, val, 1000, 1000, 1000, val, test, test]
