@@ -11,13 +11,14 @@ from pipeline.settings.schema import Settings
 from pipeline.units import as_size, as_time
 from pipeline.workflow.engine.dry_run import CORES
 from pipeline.workflow.estimates.jobs import makespan
+from pipeline.workflow.jobs import JOBS
 
 
 def summarise(by_id: Mapping[int, Estimate], settings: Settings) -> str:
     if not (estimates := by_id.values()):
         return f"Nothing to do: all of it is in {settings.results}."
-    groups = defaultdict(list)
-    for estimate in sorted(estimates, key=lambda e: (not e.work.subject, e.job.kind != "shard")):
+    groups, kinds = defaultdict(list), [*JOBS, ""]
+    for estimate in sorted(estimates, key=lambda e: (not e.work.subject, kinds.index(e.job.kind))):
         name = {"": "targets", "figure": "draw"}.get(estimate.job.kind, estimate.job.rule)
         groups[name].append(estimate)
     rows = [

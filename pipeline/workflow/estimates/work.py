@@ -20,6 +20,8 @@ Amounts = Counter[str]
 """`objects` built; `steps`, and samples `trained`; items `scored`, `scored last`; `classes`."""
 Counts = Counter[tuple[str, str]]
 """Items by class and split."""
+PROBED = 500
+"""About how many images of a class a probe reads."""
 DURATIONS = {"epochs", "steps", "min_steps", "gdumb_steps", "exposures_per_job"}
 
 
@@ -153,7 +155,8 @@ class Workload:
             amounts = Amounts({"scored last": objects})
         elif analysis.reads_checkpoints:
             networks = 2 if analysis.kind == "probe" else len(run_seed.exposures) + 1
-            amounts = Amounts(scored=networks * sum(counts[c, "train"] for c in run_seed.classes))
+            items = sum(min(counts[name, "train"], PROBED) for name in run_seed.classes)
+            amounts = Amounts(scored=networks * items)
             if analysis.kind == "feature-drift" and not analysis.run.keeps_checkpoints:
                 amounts = sum(self._training(run_seed), amounts)  # It trains the network again.
         else:
