@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from pipeline.analysis.table import write_frame
 from pipeline.experiments.benchmark import BENCHMARK
 from pipeline.experiments.metrics import metric_named
-from pipeline.report.latex import Markup, Rows, write_table
+from pipeline.report.latex import Markup, Rows, with_interval, write_table
 from pipeline.report.page import COLOURS, MARKERS, page
 
 MODELS = {"pixelsdf": "PixelSDF", "sdfnet": "SDFNet", "occnet": "OccNet"}
@@ -122,8 +122,3 @@ def _write_latex(table: pd.DataFrame, measures: Mapping[str, str], note: str, pa
     )
     caption = f"{BENCHMARK.title}. {note} A gain is the paired difference from fine-tuning."
     write_table(path, caption, alignment, blocks)
-
-
-def with_interval(value: float, low: float, high: float) -> object:
-    reach = f"^{{+{max(high - value, 0):.3f}}}_{{-{max(value - low, 0):.3f}}}"
-    return value if math.isnan(value) else Markup(f"${value:z.3f}{reach}$")

@@ -14,7 +14,7 @@ from pipeline.experiments.figures import NO_LEARNING, Curve, Figure
 from pipeline.experiments.metrics import metric_named
 from pipeline.report import curves
 from pipeline.report.context import no_learning
-from pipeline.report.latex import Markup, Rows, latex, write_table
+from pipeline.report.latex import Markup, Rows, latex, with_interval, write_table
 from pipeline.report.results import Results
 from pipeline.settings.scoring import UserMetric
 
@@ -57,10 +57,6 @@ def entry(curve: Curve, metric: str, results: Results) -> Entry:
 def write_latex(
     path: Path, table: pd.DataFrame, caption: str, plugins: Mapping[str, UserMetric]
 ) -> None:
-    def number(value: float, low: float, high: float) -> object:
-        reach = f"^{{+{max(high - value, 0):.3f}}}_{{-{max(value - low, 0):.3f}}}"
-        return value if math.isnan(value) else Markup(f"${value:z.3f}{reach}$")
-
     shown = _shown(table)
     headings = ["", *shown.values(), VERDICT]
     blocks: list[Rows] = [[[_stacked(heading) for heading in headings]]]
@@ -69,7 +65,7 @@ def write_latex(
         title = f"{latex(metric.label)}{ARROWS[metric.better]}, {classes}"
         heading = Markup(rf"\multicolumn{{{len(headings)}}}{{@{{}}l}}{{\emph{{{title}}}}}")
         lines = [
-            [row["curve"], *(number(*n) for n in _numbers(row, shown)), row["verdict"]]
+            [row["curve"], *(with_interval(*n) for n in _numbers(row, shown)), row["verdict"]]
             for row in rows
         ]
         blocks.append([[heading], *lines])

@@ -39,6 +39,12 @@ def write_table(path: Path, caption: str, alignment: str, blocks: Sequence[Rows]
     write_text(path, "\n".join(lines) + "\n")
 
 
+def with_interval(value: float, low: float, high: float) -> object:
+    """A cell that gives the interval as a superscript and a subscript."""
+    reach = f"^{{+{max(high - value, 0):.3f}}}_{{-{max(value - low, 0):.3f}}}"
+    return value if math.isnan(value) else Markup(f"${value:z.3f}{reach}$")
+
+
 def latex(cell: object) -> str:
     if isinstance(cell, float):
         return "--" if math.isnan(cell) else f"${cell:z.3f}$"

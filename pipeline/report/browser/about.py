@@ -14,7 +14,7 @@ from pipeline.store.timings import read_timings
 
 PACKAGES = {
     *("continual-shapes", "snakemake", "torch", "numpy", "scipy", "bpy", "trimesh", "embreex"),
-    *("libigl", "scikit-image", "h5py", "matplotlib", "pandas", "plotly"),
+    *("libigl", "scikit-image", "h5py", "matplotlib", "pandas"),
 }
 
 
@@ -44,10 +44,14 @@ def job_times(folder: Path) -> list[tuple[object, ...]]:
         (
             kind,
             len(jobs),
-            timedelta(seconds=round(sum(job.seconds for job in jobs))),
-            timedelta(seconds=round(sum(job.cpu_seconds for job in jobs))),
-            timedelta(seconds=round(max(job.seconds for job in jobs))),
+            _clock(sum(job.seconds for job in jobs)),
+            _clock(sum(job.cpu_seconds for job in jobs)),
+            _clock(max(job.seconds for job in jobs)),
             f"{max(job.peak_mb for job in jobs):,.0f} MB",
         )
         for kind, jobs in sorted(kinds.items(), key=lambda kind: -sum(j.seconds for j in kind[1]))
     ]
+
+
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))

@@ -12,7 +12,7 @@ from pipeline.report.results import Results
 from pipeline.store.objects import Item, ObjectStore
 from pipeline.store.shards import read_reasons
 
-PER_CLASS, IN_ALL, PIXELS = 12, 660, 96
+PER_CLASS, IN_ALL, PIXELS = 6, 660, 96
 
 
 def describe(stages: Sequence[str], results: Results) -> dict[str, Any] | None:
@@ -36,21 +36,21 @@ def describe(stages: Sequence[str], results: Results) -> dict[str, Any] | None:
                 "name": name,
                 "counts": {split: len(items) for split, items in splits.items()},
                 "skipped": len(reasons),
-                "pictures": {item.id: _thumbnail(store, item) for item in items},
+                "pictures": {item.id: thumbnail(store, item, 0, PIXELS) for item in items},
             }
         )
     return {"stages": stages, "classes": classes, "skipped": skipped}
 
 
-def _thumbnail(store: ObjectStore, item: Item) -> Image.Image:
-    """The first view on white, zoomed to the object."""
+def thumbnail(store: ObjectStore, item: Item, view: int, pixels: int) -> Image.Image:
+    """One view on white, zoomed to the object."""
     if "rgb" in store.stages:
-        rgba = store.read("rgb", item, "rgba", 0) / 255
+        rgba = store.read("rgb", item, "rgba", view) / 255
         picture = 1 + rgba[..., 3:] * (rgba[..., :3] - 1)
     else:
-        picture = normals_picture(store, item, 0)
+        picture = normals_picture(store, item, view)
     size = len(picture)
     margin = max(0, size / 2 * (1 - 1.1 * reach(picture)))
     box = margin, margin, size - margin, size - margin
     whole = Image.fromarray(np.rint(255 * picture).astype(np.uint8))
-    return whole.resize((PIXELS, PIXELS), Image.Resampling.LANCZOS, box)
+    return whole.resize((pixels, pixels), Image.Resampling.LANCZOS, box)

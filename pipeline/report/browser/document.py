@@ -1,122 +1,146 @@
-"""Fills the page's template. Tables and plots that may be large are packed, and drawn on demand."""
+"""Fills the page's templates."""
 
-import base64
-import csv
-import gzip
-import io
-import json
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from PIL import Image
-from plotly.offline import get_plotlyjs
 
 from pipeline.analysis.claims import WORDS, Finding
-from pipeline.experiments.claims import Claim
-from pipeline.experiments.figures import Figure
+from pipeline.experiments.claims import FORGIVEN, Claim
+from pipeline.experiments.figures import NO_LEARNING, Figure
 from pipeline.experiments.metrics import metric_named
 from pipeline.experiments.runs import Run
-from pipeline.report.browser import about, dataset
-from pipeline.report.browser.runs import run_data
+from pipeline.report.browser import about, dataset, figures, opening, outcomes, runs
+from pipeline.report.browser.names import Name, run_names
+from pipeline.report.browser.parcels import Parcels, data_uri
+from pipeline.report.browser.small_meshes import STEPS
+from pipeline.report.browser.viewer import Showcases
 from pipeline.report.context import Context, contexts
 from pipeline.report.findings import findings, write_claims
+from pipeline.report.latex import SPECIALS
+from pipeline.report.page import COLOURS
 from pipeline.report.results import Results
 from pipeline.store.atomic import write_text
-from pipeline.store.tables import unguarded, write_csv
+from pipeline.store.tables import FORMULA_STARTS, write_csv
 
 HERE = Path(__file__).parent
+SCRIPTS = (
+    *("elements", "saving", "tables", "choices", "picker"),
+    *("chart", "curves", "heat_maps", "drawing", "viewer", "start"),
+)
+"""In the order in which they run, as one script."""
+STYLES = "page", "runs", "print"
 
 
 class Contents(NamedTuple):
     """What a report covers."""
 
     figures: Sequence[Figure]
+    headline: Figure
+    """The page opens with those of its runs that are built, even for another figure."""
     claims: Sequence[Claim]
     stages: Sequence[str]
     """Of the mesh dataset."""
-    data: Sequence[str]
-    """The titles of the corpus and of any image data sets."""
+    corpus: str
+    images: Sequence[str]
+    """The titles of the image data sets that the figures use."""
 
 
 def write_report(folder: Path, contents: Contents, results: Results) -> None:
     """With claims.csv and context.csv. The figures must have been drawn into that folder."""
-    figures, settings = contents.figures, results.settings
-    metrics: dict[Run, list[str]] = {}
-    for panel in (panel for figure in figures for panel in figure.panels):
-        for curve in panel.curves:
-            metrics.setdefault(curve.run, []).append(panel.metric)
-    found = findings(contents.claims, figures, results)
+    shown = sorted(contents.figures, key=lambda figure: figure != contents.headline)
+    settings, parcels = results.settings, Parcels()
+    metrics, names = runs.shown_metrics(shown, results), run_names(shown, settings)
+    found = findings(contents.claims, shown, results)
     context = list(contexts(list(metrics), results))
     write_claims(folder / "claims.csv", found)
     write_csv(folder / "context.csv", Context._fields, context)
-    headline = metric_named(settings.scoring.headline, {})
 
+    leading = opening.leading_outcomes(contents.headline, metrics, names, results)
+    of_paper = [finding for claim, finding in found.items() if claim.source == "paper"]
+    parcels.add(
+        "catalogue",
+        _catalogue(shown, metrics, names, results, parcels)
+        | {"first": [each["run"] for each in leading] or [run.name for run in names][:1]},
+    )
+    page = (
+        _templates()
+        .get_template("page.html")
+        .render(
+            contents=contents,
+            settings=settings,
+            parcels=parcels,
+            names=names,
+            facts=opening.data_facts(metrics, results),
+            leading=leading,
+            main_finding=outcomes.main_finding(leading),
+            forgiven=FORGIVEN,
+            no_learning=NO_LEARNING,
+            findings=found,
+            claims_file=folder / "claims.csv",
+            statistics=WORDS,
+            tally=Counter("not run" if f.cause == "not run" else f.verdict for f in of_paper),
+            figures=[figures.describe(folder, f, context, results, parcels) for f in shown],
+            dataset=dataset.describe(contents.stages, results),
+            blocks=about.settings(settings),
+            versions=about.versions(),
+            times=about.job_times(folder),
+            style="\n".join((HERE / f"styles/{name}.css").read_text("utf-8") for name in STYLES),
+            script="\n".join((HERE / f"scripts/{name}.js").read_text("utf-8") for name in SCRIPTS),
+        )
+    )
+    write_text(folder / "report.html", page)
+
+
+def _catalogue(
+    shown: Sequence[Figure],
+    metrics: Mapping[Run, Sequence[str]],
+    names: Mapping[Run, Name],
+    results: Results,
+    parcels: Parcels,
+) -> dict[str, Any]:
+    """What the script reads first. Each run's scores and meshes are parcels of their own."""
+    showcases = Showcases(shown, results, parcels)
+    return {
+        "runs": [
+            {
+                "name": run.name,
+                "label": name.label,
+                "scores": parcels.add(f"run {run.name}", runs.run_data(run, metrics[run], results)),
+                "meshes": showcases.pack(run),
+            }
+            for run, name in names.items()
+        ],
+        "metrics": runs.scales(metrics, results),
+        "headline": metric_named(results.settings.scoring.headline, {}).label,
+        "levels": NO_LEARNING | {"retrieval": "retrieval", "ceiling": "ceiling"},
+        "colours": COLOURS,
+        "steps": STEPS,
+        "latex": {chr(code): text for code, text in SPECIALS.items()},
+        "formulaStarts": FORMULA_STARTS,
+    }
+
+
+def _templates() -> Environment:
     templates = Environment(
-        loader=FileSystemLoader(HERE),
+        loader=FileSystemLoader(HERE / "templates"),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters.update(packed=_packed, uri=_uri, number=_number, gauge=_gauge)
-    page = templates.get_template("page.html").render(
-        data=contents.data,
-        settings=settings,
-        headline=headline.label,
-        findings=found,
-        statistics=WORDS,
-        tally=Counter(finding.verdict for finding in found.values()),
-        causes=Counter(finding.cause for finding in found.values() if finding.cause),
-        figures=[_figure(folder, figure, results) for figure in figures],
-        context=[row for row in context if row.metric == headline.name],
-        runs={run.name: run_data(run, shown, results) for run, shown in metrics.items()},
-        dataset=dataset.describe(contents.stages, results),
-        blocks=about.settings(settings),
-        versions=about.versions(),
-        times=about.job_times(folder),
-        plotly=get_plotlyjs(),
-        assets={name: (HERE / name).read_text("utf-8") for name in ("page.css", "page.js")},
-    )
-    write_text(folder / "report.html", page)
-
-
-def _figure(folder: Path, figure: Figure, results: Results) -> dict[str, Any]:
-    stem, compared = folder / "figures" / figure.name, "-table.csv" in figure.suffixes
-    return {
-        "name": figure.name,
-        "title": figure.title,
-        "provenance": results.provenance(figure),
-        "picture": Image.open(stem.with_suffix(".png")) if ".png" in figure.suffixes else None,
-        "numbers": _rows(stem.with_suffix(".csv")),
-        "comparison": _rows(stem.with_name(f"{figure.name}-table.csv")) if compared else None,
-        "labels": {c.run.name: c.label for panel in figure.panels for c in panel.curves},
-    }
-
-
-def _rows(path: Path) -> list[list[str]]:
-    with path.open(encoding="utf-8", newline="") as file:
-        return [list(map(unguarded, row)) for row in csv.reader(file)]
-
-
-def _packed(data: object) -> str:
-    """As base64, no text of a user's can end the element that holds it."""
-    text = json.dumps(data, separators=(",", ":"), allow_nan=False)
-    return base64.b64encode(gzip.compress(text.encode(), 6, mtime=0)).decode()
-
-
-def _uri(picture: Image.Image) -> str:
-    picture.convert("RGB").save(buffer := io.BytesIO(), "webp", quality=85)
-    return f"data:image/webp;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    templates.filters.update(uri=data_uri, number=_number, gauge=_gauge, beating=outcomes.beating)
+    return templates
 
 
 def _number(value: float | None, spec: str = "z.3f") -> str:
     if value is None or math.isnan(value):
         return "\N{EN DASH}"
-    return format(value, spec).replace("-", "\N{MINUS SIGN}")
+    text = format(value, spec)
+    return text.replace("-", "\N{MINUS SIGN}") if text.strip("+0.") else text.lstrip("+")
 
 
 def _gauge(finding: Finding) -> list[float]:

@@ -1,72 +1,110 @@
-"""What the page plots of one run: its curve, and its scores by exposure and class."""
+"""What the page plots of the runs: their curves, and their scores by exposure and class."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, get_args
 
 import numpy as np
+import pandas as pd
 
-from pipeline.analysis.transfer import ScoreMatrix
-from pipeline.experiments.figures import ContextKind
+from pipeline.analysis.transfer import Classes, ScoreMatrix
+from pipeline.experiments.figures import ContextKind, Curve, Figure
+from pipeline.experiments.metrics import metric_named
 from pipeline.experiments.runs import Run
-from pipeline.report.browser.viewer import showcase
+from pipeline.report.browser.outcomes import outcome
 from pipeline.report.context import level
 from pipeline.report.curves import averaged
 from pipeline.report.page import over_seeds, spaced
 from pipeline.report.results import Results
 
-COLUMNS = 120
-"""Exposures of a heat map or a curve, at most."""
+POINTS = 120
+"""Exposures of a curve or a heat map, at most."""
+CELLS = 12_000
+"""Of a heat map, at most. One of many classes has fewer exposures."""
+
+
+def shown_metrics(figures: Sequence[Figure], results: Results) -> dict[Run, list[str]]:
+    """A run's own come first. It also gets those of other figures, so that all can be overlaid."""
+    own: dict[Run, list[str]] = {}
+    for panel in (panel for figure in figures for panel in figure.panels):
+        for curve in panel.curves:
+            own.setdefault(curve.run, []).append(panel.metric)
+    others = [name for names in own.values() for name in names]
+    others += [results.settings.scoring.headline, "empty"]
+    return {
+        run: [name for name in dict.fromkeys(names + others) if name in results.metrics(run)]
+        for run, names in own.items()
+    }
 
 
 def run_data(run: Run, metrics: Sequence[str], results: Results) -> dict[str, Any]:
-    exposures = spaced(len(results.seeds(run, metrics[0])[0].exposures) + 1, COLUMNS)
+    scores = {metric: results.seeds(run, metric) for metric in metrics}
     return {
-        "exposures": exposures,
-        "metrics": [
-            _metric(run, metric, exposures, results)
-            for metric in dict.fromkeys([*metrics, "empty"])
-            if metric in results.metrics(run)
-        ],
-        "objects": [] if results.context(run, "ceiling").empty else showcase(run, results),
+        "batch": run.schedule.kind == "batch",
+        "last": len(scores[metrics[0]][0].exposures),
+        "main": metrics[0],
+        "metrics": {
+            metric: {
+                "outcome": metric != "empty" and outcome(Curve(run.name, run), metric, results),
+                "curves": _curves(run, seeds, results),
+                "maps": [_heat_map(matrix) for matrix in seeds],
+            }
+            for metric, seeds in scores.items()
+        },
     }
 
 
-def _metric(run: Run, metric: str, exposures: list[int], results: Results) -> dict[str, Any]:
-    seeds, curves = results.seeds(run, metric), []
-    known = seeds[0].metric
+def scales(runs: Mapping[Run, Sequence[str]], results: Results) -> dict[str, dict[str, Any]]:
+    """Each metric's label, and the ends of the one colour scale that all of its heat maps share."""
+    ends: dict[str, list[float]] = {}
+    for run, metrics in runs.items():
+        for metric in metrics:
+            values = pd.concat(seed.values for seed in results.seeds(run, metric)).iloc[:, 1:]
+            ends.setdefault(metric, []).extend([values.min(axis=None), values.max(axis=None)])
+    found = {}
+    for name, values in ends.items():
+        known, span = metric_named(name, results.settings.metrics), pd.Series(values)
+        found[name] = {"label": known.label, "better": known.better, "least": known.low}
+        found[name] |= {"low": known.low if math.isfinite(known.low) else span.min()}
+        found[name] |= {"high": span.max()}
+    return found
+
+
+def _curves(run: Run, seeds: Sequence[ScoreMatrix], results: Results) -> dict[str, Any]:
+    metric, curves = seeds[0].metric.name, {}
     tables = {kind: results.context(run, kind) for kind in get_args(ContextKind)}
-    for over in ("seen", "held-out"):
-        mean, spread = over_seeds([matrix.curve(over)[exposures] for matrix in seeds])
-        if not np.isnan(mean).all():
-            levels = {k: level(t[metric], seeds, over) for k, t in tables.items() if metric in t}
-            curves.append(
-                {
-                    "name": averaged(over, [run]),
-                    "mean": _plain(mean),
-                    "spread": _plain(np.nan_to_num(spread)),
-                    "references": {kind: _plain(at[exposures]) for kind, at in levels.items()},
-                }
-            )
-    return {
-        "name": known.label,
-        "low": known.low if math.isfinite(known.low) else None,
-        "better": known.better,
-        "curves": curves,
-        "seeds": [_heat_map(matrix, exposures) for matrix in seeds],
-    }
+    tables = {kind: table for kind, table in tables.items() if metric in table}
+    over: Classes
+    for over in ("seen", "future", "held-out"):
+        mean, spread = over_seeds([matrix.curve(over) for matrix in seeds])
+        known = np.flatnonzero(~np.isnan(mean))
+        if known.any():
+            known = known[spaced(len(known), POINTS)]
+            levels = {kind: level(table[metric], seeds, over) for kind, table in tables.items()}
+            curves[over] = {
+                "classes": averaged(over, [run]),
+                "exposures": known,
+                "mean": mean[known].tolist(),
+                "spread": spread[known].tolist(),
+                "levels": {kind: at[known].tolist() for kind, at in levels.items()},
+            }
+    return curves
 
 
-def _heat_map(matrix: ScoreMatrix, exposures: list[int]) -> dict[str, Any]:
+def _heat_map(matrix: ScoreMatrix) -> dict[str, Any]:
     """Classes in the order in which they were taught, and the held-out ones last."""
-    first = matrix.first
-    order = np.argsort(first, kind="stable")
+    values = matrix.values.dropna(axis=1, how="all")
+    values = values.iloc[:, spaced(values.shape[1], min(POINTS, max(2, CELLS // len(values))))]
+    changes = matrix.backward_transfer()
     return {
-        "classes": matrix.values.index[order].tolist(),
-        "taught": [int(n) if math.isfinite(n) else None for n in first[order]],
-        "values": list(map(_plain, matrix.values.iloc[order, exposures].to_numpy())),
+        "exposures": values.columns.tolist(),
+        "rows": [
+            {
+                "name": name,
+                "taught": matrix.taught.get(name),
+                "change": changes[name],
+                "scores": values.loc[name].round(3).tolist(),
+            }
+            for name in sorted(values.index, key=lambda name: matrix.taught.get(name, math.inf))
+        ],
     }
-
-
-def _plain(values: np.ndarray) -> list[float | None]:
-    return [round(value, 3) if math.isfinite(value) else None for value in values.tolist()]

@@ -1,78 +1,98 @@
-"""The meshes of the 3D viewer, few and small enough to travel in a page."""
+"""Which of the first seed's meshes the 3D viewer holds. None is chosen for its looks."""
 
 import math
+from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
-import numpy as np
-
+from pipeline.analysis.transfer import ScoreMatrix
+from pipeline.corpus.views import scored_view
+from pipeline.experiments.figures import Figure
 from pipeline.experiments.runs import Run
+from pipeline.report.browser.dataset import thumbnail
+from pipeline.report.browser.parcels import Parcels, data_uri
+from pipeline.report.browser.small_meshes import encoded
 from pipeline.report.page import spaced
 from pipeline.report.results import Results
 from pipeline.store.objects import Item
 
-OBJECTS, EXPOSURES = 3, 14
-"""Of one run, at most."""
-FACES, TRUE_FACES = 3000, 8000
-STEPS = 500
-"""Coordinates are whole numbers of 1 / STEPS."""
-DIGITS = np.array([1 << 42, 1 << 21, 1])
-"""Three small integers as one, which sorts far faster than a row does."""
+SPREAD, FORGOTTEN, BORROWED = 3, 2, 4
+"""A run's classes: from first to last taught, its most forgotten, and those of other runs."""
+EXPOSURES = 5
+"""Of one class, at most, beside the one that taught it."""
+FACES, TRUE_FACES = 4000, 8000
 
 
-def showcase(run: Run, results: Results) -> list[dict[str, Any]]:
-    """The first seed's classes that come first, midway and last, so none is chosen for its looks.
+class Showcases:
+    """Packs each run's meshes, and once for all runs, the truths and inputs that go with them."""
 
-    Held-out classes count as last.
-    """
-    matrix = results.seeds(run, results.settings.scoring.headline)[0]
-    taught = dict(zip(matrix.values.index, matrix.first.tolist(), strict=True))
-    items = sorted(results.showcase(run, 0), key=lambda item: (taught[item.class_name], item))
-    items = [items[index] for index in spaced(len(items), OBJECTS)]
-    frames: dict[Item, list[dict[str, Any]]] = {item: [] for item in items}
-    for exposure in spaced(len(matrix.exposures) + 1, EXPOSURES):
-        shapes = results.showcase(run, exposure) if matrix.values[exposure].count() else {}
-        for item in filter(shapes.__contains__, items):
-            mesh, score = shapes[item]
-            frame = {"exposure": exposure, "score": round(score, 3)}
-            frames[item].append(frame | _encoded(*simplified(*mesh, FACES)))
-    objects = []
-    for item in items:
-        first = taught[item.class_name]
-        objects.append(
-            {
+    def __init__(self, figures: Sequence[Figure], results: Results, parcels: Parcels) -> None:
+        self.figures, self.results, self.parcels = figures, results, parcels
+        self.matrix = cache(lambda run: results.seeds(run, results.settings.scoring.headline)[0])
+
+    def has_meshes(self, run: Run) -> bool:
+        return not self.results.context(run, "ceiling").empty
+
+    def pack(self, run: Run) -> str | None:
+        if not self.has_meshes(run):
+            return None
+        matrix, objects = self.matrix(run), dict[Item, dict[str, Any]]()
+        kept, forgotten = self._kept(run), most_forgotten(matrix)
+        for exposure in sorted(set().union(*kept.values())):
+            for item, (mesh, score) in self.results.showcase(run, exposure).items():
+                if exposure in kept.get(item.class_name, ()):
+                    frame = {"exposure": exposure, "score": score, "mesh": encoded(mesh, FACES)}
+                    objects.setdefault(item, {"frames": []})["frames"].append(frame)
+        order = [*kept]
+        listed = [
+            objects[item]
+            | {
                 "name": f"{item.class_name}, {item.id}",
-                "taught": int(first) if math.isfinite(first) else None,
-                "truth": _encoded(*simplified(*results.truth(run, item), TRUE_FACES)),
-                "frames": frames[item],
+                "taught": matrix.taught.get(item.class_name),
+                "forgotten": item.class_name in forgotten,
+                "truth": self._truth(run, item),
+                "input": self._input(run, item),
             }
-        )
-    return objects
+            for item in sorted(objects, key=lambda item: order.index(item.class_name))
+        ]
+        return self.parcels.add(f"meshes {run.name}", listed)
+
+    def _kept(self, run: Run) -> dict[str, set[int]]:
+        """The exposures of each class.
+
+        A run also holds what those beside it in a figure forgot most, so that they can be compared.
+        """
+        matrix = self.matrix(run)
+        scored = matrix.values.iloc[:, 1:].notna()
+        order = sorted(scored.index, key=lambda name: matrix.taught.get(name, math.inf))
+        own = [order[place] for place in spaced(len(order), SPREAD)] + most_forgotten(matrix)
+        beside = [other for f in self.figures if run in f.runs for other in f.runs]
+        theirs = (most_forgotten(self.matrix(other)) for other in filter(self.has_meshes, beside))
+        borrowed = {name: 0 for names in theirs for name in names if name in {*order} - {*own}}
+        kept = {}
+        for name in [*own, *list(borrowed)[:BORROWED]]:
+            known = scored.columns[scored.loc[name]]
+            chosen = known[spaced(len(known), EXPOSURES)] if name in own else known[-1:]
+            kept[name] = {*chosen, *known[known == matrix.taught.get(name)]}
+        return kept
+
+    def _truth(self, run: Run, item: Item) -> str:
+        if (key := f"truth {run.frame} {item.class_name}, {item.id}") not in self.parcels:
+            mesh = encoded(self.results.truth(run, item), TRUE_FACES)
+            self.parcels.add(key, {"frame": run.frame.upper(), "mesh": mesh})
+        return key
+
+    def _input(self, run: Run, item: Item) -> str | None:
+        """A picture of it. A point cloud has none."""
+        if not (stage := {"2.5d": "sketch", "rgb": "rgb"}.get(run.input)):
+            return None
+        if (key := f"input {stage} {item.class_name}, {item.id}") not in self.parcels:
+            view = scored_view(*item, self.results.settings.views.count)
+            picture = thumbnail(self.results.objects([stage]), item, view, 192)
+            self.parcels.add(key, {"stage": stage, "picture": data_uri(picture)})
+        return key
 
 
-def simplified(vertices: np.ndarray, faces: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-    """At most that many faces, by merging the vertices in each cell of an ever coarser grid.
-
-    Unlike edge collapse, this takes any soup of triangles. A point cloud is only cut short.
-    """
-    if not len(faces):
-        return vertices[:most], faces
-    cell = 1 / STEPS
-    while True:
-        keys = np.floor(vertices / cell).astype(np.int64) @ DIGITS
-        merged = np.unique(keys, return_inverse=True)[1]
-        corners = np.sort(merged[faces], axis=1)
-        whole = np.flatnonzero((np.diff(corners, axis=1) > 0).all(1))
-        kept = whole[np.unique(corners[whole] @ DIGITS, return_index=True)[1]]
-        if len(kept) <= most:
-            break
-        cell *= max(1.25, (len(kept) / most) ** 0.5)
-    sums = np.stack([np.bincount(merged, column) for column in vertices.T], axis=1)
-    used, renumbered = np.unique(merged[faces[kept]], return_inverse=True)
-    return (sums / np.bincount(merged)[:, None])[used], renumbered.reshape(-1, 3)
-
-
-def _encoded(vertices: np.ndarray, faces: np.ndarray) -> dict[str, Any]:
-    """Plotly's six columns, as differences from row to row, which compress far better."""
-    columns = [*np.rint(vertices * STEPS).T, *faces.T]
-    steps = (np.diff(column.astype(int), prepend=0).tolist() for column in columns)
-    return dict(zip("xyzijk", steps, strict=True))
+def most_forgotten(matrix: ScoreMatrix) -> list[str]:
+    changes = matrix.backward_transfer()
+    return changes[changes < 0].nsmallest(FORGOTTEN).index.tolist()

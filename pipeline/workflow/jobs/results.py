@@ -2,6 +2,7 @@
 
 from pipeline.analysis.table import write_tables
 from pipeline.experiments.claims import own_claims, paper_claims
+from pipeline.experiments.pixelsdf import HEADLINE_FIGURE
 from pipeline.workflow.jobs.stored import StoredResults
 from pipeline.workflow.plan.reporting import ready_figures, shown_stages
 from pipeline.workflow.plan.targets import Plan
@@ -28,7 +29,9 @@ def report(plan: Plan, output: str, threads: int) -> None:
     from pipeline.report.browser.document import Contents, write_report
 
     study, figures = plan.study, ready_figures(plan)
-    data = [study.corpus_title, *(images.title for images in study.image_sets.values())]
+    used = {run.data for figure in figures for run in figure.runs}
+    images = [found.title for data, found in study.image_sets.items() if data in used]
     claims = paper_claims(study.figures) + own_claims(study.figures)
-    contents = Contents(figures, claims, shown_stages(plan, figures), data)
+    headline, stages = study.figures[HEADLINE_FIGURE], shown_stages(plan, figures)
+    contents = Contents(figures, headline, claims, stages, study.corpus_title, images)
     write_report(plan.root, contents, StoredResults(plan))

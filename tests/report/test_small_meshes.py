@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import trimesh
 
-from pipeline.report.browser.viewer import simplified
+from pipeline.report.browser.small_meshes import simplified
 
 
 def test_a_simplified_sphere_is_small_and_still_the_sphere():

@@ -1,0 +1,84 @@
+// The chosen runs' curves in one chart, and the table of how they ended.
+
+const DASHES = { visible: "7 4", constant: "7 4", retrieval: "2 3", ceiling: "12 3 2 3" };
+
+/** Gives the runs that have the chosen metric, each with its `scores` by it. */
+function showScores(runs, catalogue) {
+  const names = unique([...runs.flatMap((run) => Object.keys(run.metrics)), choices.metric]);
+  const known = names.filter((name) => Object.hasOwn(catalogue.metrics, name));
+  const options = known.map((name) => [name, catalogue.metrics[name].label]);
+  const chosen = offer($("metric"), [["", "Each run's main metric"], ...options], choices.metric);
+  const scored = runs
+    .map((run) => ({ ...run, metric: chosen || run.main }))
+    .map((run) => ({ ...run, scores: run.metrics[run.metric], scale: catalogue.metrics[run.metric] }))
+    .filter((run) => run.scores);
+
+  $("over").value = choices.over;
+  for (const box of all("[name=line]")) box.checked = choices.line.includes(box.value);
+  const plotted = scored.filter((run) => Object.hasOwn(run.scores.curves, choices.over));
+  const missing = runs.filter((run) => !plotted.some(({ name }) => name === run.name));
+  $("missing").textContent = missing.length ? `No such scores: ${missing.map((run) => run.label).join("; ")}.` : "";
+  showCurves(plotted, catalogue);
+  showTable($("outcomes"), outcomes(scored.filter((run) => run.scores.outcome)));
+  $("paired").hidden = scored.length < 2 || unique(scored.map((run) => run.metric)).length > 1;
+  $("paired").lastChild.textContent = `cshapes compare ${scored.map((run) => run.name).join(" ")} --metric ${scored[0]?.metric}`;
+  return scored;
+}
+
+function showCurves(runs, catalogue) {
+  $("curves").replaceChildren();
+  $("save-curves").replaceChildren();
+  if (!runs.length) return;
+  const last = Math.max(...runs.map((run) => run.last));
+  const curves = runs.map((run) => {
+    const { exposures, mean, spread, levels } = run.scores.curves[choices.over];
+    const kept = run.batch ? -1 : 0; // a batch run is one star, beside the others' ends
+    const x = run.batch ? [last] : exposures;
+    const line = { label: run.label, colour: run.colour, dash: run.dash, star: run.batch };
+    return { ...line, x, y: mean.slice(kept), spread: spread.slice(kept), levels };
+  });
+  const lines = [...curves, ...levelLines(curves, catalogue.levels)];
+  const scales = unique(runs.map((run) => run.scale));
+  const labels = scales.map(({ label, better }) => (better === "lower" ? `${label}, lower is better` : label));
+  const classes = unique(runs.map((run) => run.scores.curves[choices.over].classes));
+  const title = `${labels.join(" or ")}, ${classes.join(" or ")}`;
+  const least = scales.some((scale) => scale.least === null) ? null : Math.min(...scales.map((scale) => scale.least));
+  const picture = chart(lines, { width: $("curves").clientWidth, title, least });
+  $("curves").append(picture);
+
+  const rows = lines.flatMap(({ label, x, y, spread }) => x.map((at, n) => [label, at, y[n], spread?.[n] ?? null]));
+  const table = { name: "curves", caption: title, header: ["Curve", "Exposure", "Mean", "Deviation"], rows };
+  const onclick = () => save("curves.svg", new XMLSerializer().serializeToString(picture));
+  $("save-curves").append(html("button", { onclick }, "Save SVG"), ...saveButtons(table));
+}
+
+/** The baselines that are asked for. One that several runs share is drawn once, in black. */
+function levelLines(curves, names) {
+  const lines = new Map();
+  for (const { label, colour, x, levels } of curves) {
+    for (const [kind, values] of Object.entries(levels)) {
+      const isAsked = choices.line.includes(["visible", "constant"].includes(kind) ? "none-learned" : kind);
+      const y = values.slice(-x.length);
+      const key = `${kind} ${x.at(-1)} ${y.at(-1)}`;
+      if (!isAsked || y.includes(null)) continue;
+      if (lines.has(key)) lines.get(key).colour = INK;
+      if (!(lines.get(key)?.x.length >= x.length)) lines.set(key, { colour, ...lines.get(key), kind, whose: label, x, y });
+    }
+  }
+  return [...lines.values()].map(({ kind, whose, ...line }, _, others) => {
+    const isAlone = others.filter((other) => other.kind === kind).length === 1;
+    const name = names[kind][0].toUpperCase() + names[kind].slice(1);
+    return { ...line, dash: DASHES[kind], label: isAlone ? name : `${name} for ${whose}` };
+  });
+}
+
+function outcomes(runs) {
+  const rows = runs.map(({ label, scale, scores: { outcome } }) => {
+    const estimate = (name, signed) =>
+      outcome[name] === null ? null : { value: outcome[name], low: outcome[`${name}_low`], high: outcome[`${name}_high`], signed };
+    const words = [outcome.bwt !== null && outcome.forgetting_words, outcome.beating_words].filter(Boolean);
+    return [label, scale.label, outcome.seeds, estimate("final"), estimate("bwt", true), estimate("lead", true), words.join("; ")];
+  });
+  const header = ["Run", "Metric", "Seeds", "Final", "BWT", "Over no learning", "Outcome"];
+  return { name: "runs", caption: "How each run ended, with 95% intervals.", header, rows };
+}
