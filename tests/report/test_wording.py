@@ -53,7 +53,7 @@ def test_every_run_has_a_readable_name_of_its_own(tmp_path):
     assert not [name for name in names.values() if "(" in name.label]
     assert next(iter(names.values())) == ("sdfnet-mine", "Your runs")
     assert names["sdfnet-oc-2.5d-repeated"] == (
-        "SDFNet OC, 2.5D, repeated exposures",
+        "SDFNet OC, 2.5D, core classes, repeated exposures",
         "Shape from 2.5D",
     )
     assert names["classifier-single-icarl-80"].label == "Classifier, iCaRL, 80 exemplars"

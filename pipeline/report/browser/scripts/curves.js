@@ -1,5 +1,6 @@
 // The chosen runs' curves in one chart, and the table of how they ended.
 
+const CLASSES = { seen: "Seen so far", future: "Not yet seen", "held-out": "Held out" };
 const DASHES = { visible: "7 4", constant: "7 4", retrieval: "2 3", ceiling: "12 3 2 3" };
 
 /** Gives the runs that have the chosen metric, each with its `scores` by it. */
@@ -13,9 +14,9 @@ function showScores(runs, catalogue) {
     .map((run) => ({ ...run, scores: run.metrics[run.metric], scale: catalogue.metrics[run.metric] }))
     .filter((run) => run.scores);
 
-  $("over").value = choices.over;
+  choices.over = offer($("over"), Object.entries(CLASSES), choices.over);
   for (const box of all("[name=line]")) box.checked = choices.line.includes(box.value);
-  const plotted = scored.filter((run) => Object.hasOwn(run.scores.curves, choices.over));
+  const plotted = scored.filter((run) => run.scores.curves[choices.over]);
   const missing = runs.filter((run) => !plotted.some(({ name }) => name === run.name));
   $("missing").textContent = missing.length ? `No such scores: ${missing.map((run) => run.label).join("; ")}.` : "";
   showCurves(plotted, catalogue);

@@ -6,7 +6,7 @@ const [PRINTABLE_COLUMNS, UNFOLDED_ROWS] = [16, 60];
 function showHeatMaps(runs) {
   const seeds = Array.from({ length: Math.max(0, ...runs.map((run) => run.scores.maps.length)) }, (_, n) => [n, n]);
   const seed = Number(offer($("seed"), seeds, choices.seed));
-  $("order").value = choices.order;
+  offer($("order"), [["taught", "As taught"], ["change", "Most forgotten first"]], choices.order);
   $("maps").replaceChildren(...runs.map((run) => heatMap(run, seed < run.scores.maps.length ? seed : 0)));
 }
 
