@@ -22,7 +22,8 @@ class Flood:
 
     def __init__(self, corners: np.ndarray, dilation: int) -> None:
         self.dilation = dilation
-        self.shape = tuple(int(n + self.margin(dilation)) + 1 for n in corners.max(axis=(0, 1)))
+        x, y, z = (int(n + self.margin(dilation)) + 1 for n in corners.max(axis=(0, 1)))
+        self.shape = x, y, z + -z % 8  # so that a row packs into whole bytes
         self._strides = (self.shape[1] * self.shape[2], self.shape[2], 1)
 
         walls = np.zeros(np.prod(self.shape), bool)
@@ -64,14 +65,17 @@ class Flood:
         return x * self._strides[0] + y * self._strides[1] + z
 
     def _dilated(self, voxels: np.ndarray, steps: int) -> np.ndarray:
-        # Shifts of the flat array wrap from one row to the next, but only within the margin.
+        """The work is done on bits. Shifts wrap from row to row, but only within the margin."""
+        packed = np.packbits(voxels)
         for _ in range(steps):
-            grown = voxels.copy()
-            for stride in self._strides:
-                grown[stride:] |= voxels[:-stride]
-                grown[:-stride] |= voxels[stride:]
-            voxels = grown
-        return voxels
+            grown = packed | packed * 2 | packed >> 1
+            grown[1:] |= packed[:-1] * 128
+            grown[:-1] |= packed[1:] >> 7
+            for stride in (self._strides[0] // 8, self._strides[1] // 8):
+                grown[stride:] |= packed[:-stride]
+                grown[:-stride] |= packed[stride:]
+            packed = grown
+        return np.unpackbits(packed).view(bool)
 
 
 def _batches(corners: np.ndarray) -> list[np.ndarray]:

@@ -91,9 +91,11 @@ class _OffsetSurface:
         return (centres - radii[:, None] * outward)[kept], outward[kept]
 
     def _uncovered(self, feet: np.ndarray, normals: np.ndarray) -> Cloud:
-        near = self.solid.flood.comes_near(feet + self.solid.standoff * normals)
-        points, normals = feet[near] + self.lift * normals[near], normals[near]
-        kept = np.abs(self.solid.grid_distance(points) - self.lift) < TOLERANCE * self.lift
+        """Those points of ridges that the flood sees, and that no other face comes nearer to."""
+        points = feet + self.lift * normals
+        seen = self.solid.is_in_view(points, feet + self.solid.standoff * normals)
+        points, normals = points[seen], normals[seen]
+        kept = self.solid.nearest_on_mesh(points)[0] > (1 - TOLERANCE) * self.lift
         return points[kept], normals[kept]
 
     def _sees(self, eyes: np.ndarray, feet: np.ndarray, faces: np.ndarray) -> np.ndarray:

@@ -114,7 +114,7 @@ class _BandSampler:
         while len(rows) < count and tried < budget:
             points = self._propose(band, draws, inside=inside).astype(np.float32)
             if inside:
-                points = points[~self.solid.is_clear_of(points) | (band.near == 0)]
+                points = points[~self.solid.is_clear_of(points)]
             sdf = self.field(points)
             in_band = (band.near <= abs(sdf)) & (abs(sdf) < band.far)
             kept = in_band & ((sdf <= SURFACE_LEVEL) == inside)
@@ -130,7 +130,7 @@ class _BandSampler:
         if np.isinf(band.far):
             return self._in_core(band.near, count) if inside else self._in_posed_box(count)
         chosen = self.rng.integers(len(self.anchors[0]), size=count)
-        points, normals = (part[chosen] for part in self.anchors)
+        points, normals = (part.take(chosen, axis=0) for part in self.anchors)
         if not inside:
             # Leaning off the normal fills the wedges beyond edges, which few normals point into.
             normals = unit(normals + 0.3 * self.rng.standard_normal((count, 3)))

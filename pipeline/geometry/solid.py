@@ -53,7 +53,7 @@ class OuterSolid:
         self._scene = EmbreeScene(robust=True)
         TriangleMesh(self._scene, self.vertices.astype(np.float32), self.faces.astype(np.int32))
         self._shore = self.flood.shore()
-        self._shore_tree = KDTree(self._shore)
+        self._shore_tree = KDTree(self._shore, leafsize=32)
         self._radii = np.full(len(self._shore), np.nan, np.float32)
 
     def signed_distance(self, points: np.ndarray) -> np.ndarray:
@@ -81,19 +81,24 @@ class OuterSolid:
 
         # A point with a free line to the flood, straight away from the mesh, is outside too.
         away = unit(points[dry] - feet[dry])
-        exposed = self._is_in_view(points[dry], feet[dry] + self.standoff * away)
+        exposed = self.is_in_view(points[dry], feet[dry] + self.standoff * away)
         covered, away = dry[~exposed], away[~exposed]
         feet, depth = feet[covered], distance[covered]
 
-        balls = self.nearest_ball(points[covered])
-        in_ball = self.radii(balls) - lengths(points[covered] - self.centres(balls))
         # Balls only approximate a face. Under one that is open to the flood, the depth is known.
-        under_a_face = self._is_in_view(feet - TOLERANCE * away, feet - self.standoff * away)
+        under_a_face = self.is_in_view(feet - TOLERANCE * away, feet - self.standoff * away)
+        balls = self.nearest_ball(points[covered])
+        centres = self.centres(balls)
+        # A ball reaches no further than the foot. Under a face, that bound mostly settles it.
+        gaps = lengths(points[covered] - centres)
+        in_ball = lengths(feet - centres) - gaps
+        unsure = ~under_a_face | (in_ball >= SCALLOP - depth)
+        in_ball[unsure] = self.radii(balls[unsure]) - gaps[unsure]
         exact = (in_ball < SCALLOP - depth) & (under_a_face | (in_ball > -SCALLOP - depth))
         distance[covered] = np.where(exact, -depth, in_ball)
         return distance
 
-    def _is_in_view(self, points: np.ndarray, lookouts: np.ndarray) -> np.ndarray:
+    def is_in_view(self, points: np.ndarray, lookouts: np.ndarray) -> np.ndarray:
         """Whether each lookout is flooded, with no face between it and its point."""
         seen = self.flood.reaches(lookouts)
         seen[seen] = self.first_face(lookouts[seen], points[seen]) < 0
