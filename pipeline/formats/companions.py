@@ -17,6 +17,8 @@ from pipeline.formats import limits, statements
 from pipeline.formats.finding import Finder
 from pipeline.formats.kinds import GLTF_SUFFIXES, SCENE_SUFFIXES, USD_SUFFIXES
 
+_BLOCK_BYTES = 1 << 20
+_OBJ_LIBRARY = re.compile(rb"mtllib[ \t]([^\r\n]*)")
 _PLY_TEXTURE = re.compile(rb"(?i)comment TextureFile ([^\r\n]+)")
 _LINKED = (".blend", *USD_SUFFIXES)
 _NAME_END = re.compile(
@@ -96,7 +98,10 @@ def _named_by(path: Path, finder: Finder) -> Iterator[tuple[Path | None, bool]]:
 
 
 def _obj_files(obj: Path, file: BinaryIO, finder: Finder) -> Iterator[Path | None]:
-    lines = re.findall(rb"mtllib[ \t]([^\r\n]*)", limits.read_file(file))
+    lines = []
+    while block := file.read(_BLOCK_BYTES) + file.readline(_BLOCK_BYTES):
+        limits.check_file_size(file.tell())
+        lines += _OBJ_LIBRARY.findall(block)
     for library in statements.find_libraries(finder, obj, [line.strip() for line in lines]):
         yield library
         with finder.open(library) as text:

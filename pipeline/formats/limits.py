@@ -48,6 +48,12 @@ def check_face_count(count: int) -> None:
         raise MeshError(f"{count:,} faces; the limit is {MAX_FACES:,}")
 
 
+def check_faces_so_far(count: int) -> None:
+    """For a reader that need not go on to the file's end."""
+    if count > MAX_FACES:
+        raise MeshError(f"at least {count:,} faces; the limit is {MAX_FACES:,}")
+
+
 def check_corners(vertices: np.ndarray, corners: np.ndarray) -> None:
     """Each index in `corners` must name a finite row of `vertices`. Other rows are ignored."""
     if corners.min() < 0 or corners.max() >= len(vertices):

@@ -18,6 +18,7 @@ from pipeline.formats.model import Model
 from pipeline.formats.obj import read_obj
 from pipeline.formats.off import read_off
 from pipeline.formats.ply import read_ply
+from pipeline.formats.polygons import FACES_AT_ONCE
 from pipeline.formats.scenes import read_scene
 from pipeline.formats.stl import read_stl
 from pipeline.geometry.conventions import SHAPENET_V1
@@ -60,9 +61,11 @@ def _load(path: Path, *, up: str, normalise: bool, appearance: bool) -> Model:
     model = _read(path, appearance)
     vertices, faces = np.asarray(model.mesh.vertices), np.asarray(model.mesh.faces)
 
-    kept = _has_area(vertices, faces)
-    if not kept.any():
+    batches = np.split(faces, range(FACES_AT_ONCE, len(faces), FACES_AT_ONCE))
+    has_area = np.concatenate([_has_area(vertices, batch) for batch in batches])
+    if not has_area.any():
         raise MeshError("only zero-area faces")
+    kept = slice(None) if has_area.all() else has_area  # A slice copies nothing.
     used = np.zeros(len(vertices), dtype=bool)
     used[faces[kept]] = True
     vertices, faces = vertices[used], (np.cumsum(used) - 1)[faces[kept]]

@@ -49,5 +49,5 @@ def plain_model(vertices: np.ndarray, faces: np.ndarray) -> Model:
         mesh=trimesh.Trimesh(vertices, faces, process=False),
         materials=[Material()],
         face_materials=np.zeros(len(faces), dtype=np.int64),
-        uv=np.full((len(faces), 3, 2), np.nan, dtype=np.float32),
+        uv=np.broadcast_to(np.float32(np.nan), (len(faces), 3, 2)),
     )

@@ -5,14 +5,27 @@ import numpy as np
 
 from pipeline.formats import limits
 
+FACES_AT_ONCE = 1 << 16
+"""Work on the corners of faces takes many times the memory of the mesh."""
+
 
 def split_faces(
     vertices: np.ndarray, corners: np.ndarray, sizes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """`triangulate` for a file's faces, whose `corners` (C,) index `vertices` and may be wrong."""
-    limits.check_face_count(int(np.maximum(sizes - 2, 0).sum()))
+    count = int(np.maximum(sizes - 2, 0).sum())
+    limits.check_face_count(count)
     limits.check_corners(vertices, corners)
-    return triangulate(vertices[corners], sizes)
+    triangles, owners = np.empty((count, 3), np.int64), np.empty(count, np.int64)
+    corner = row = 0
+    for first in range(0, len(sizes), FACES_AT_ONCE):
+        batch = sizes[first : first + FACES_AT_ONCE]
+        points = vertices[corners[corner : corner + batch.sum()]]
+        own, polygons = triangulate(points, batch)
+        rows = slice(row, row + len(own))
+        triangles[rows], owners[rows] = corner + own, first + polygons
+        corner, row = corner + len(points), rows.stop
+    return triangles, owners
 
 
 def triangulate(points: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

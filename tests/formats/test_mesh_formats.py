@@ -135,7 +135,7 @@ def test_an_oversized_file_is_refused_unread(tmp_path, name, monkeypatch):
 
 
 @pytest.mark.parametrize("code", [errno.EIO, errno.ESTALE, errno.EMFILE, errno.EACCES, None])
-@pytest.mark.parametrize("method", ["read_bytes", "stat"])
+@pytest.mark.parametrize("method", ["open", "stat"])
 @pytest.mark.parametrize("name", ["a.obj", "a.mtl", "t.png"])
 def test_a_fault_of_the_machine_is_not_blamed_on_the_mesh(
     tmp_path, monkeypatch, name, method, code
@@ -145,10 +145,10 @@ def test_a_fault_of_the_machine_is_not_blamed_on_the_mesh(
     saved(tmp_path / "a.obj", b"mtllib a.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n")
     fault, original = OSError(code, "fault") if code else MemoryError(), getattr(Path, method)
 
-    def failing(path, **options):
+    def failing(path, *arguments, **options):
         if path.name == name:
             raise fault
-        return original(path, **options)
+        return original(path, *arguments, **options)
 
     monkeypatch.setattr(Path, method, failing)
     with pytest.raises(type(fault)):

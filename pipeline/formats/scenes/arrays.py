@@ -21,10 +21,17 @@ class Triangles:
 
     def __init__(self, mesh: Any) -> None:
         self._mesh = mesh
-        self.vertices = array_of(mesh.loop_triangles, "vertices", 3, np.int32)
         self._loops = array_of(mesh.loop_triangles, "loops", 3, np.int32)
         self._polygons = array_of(mesh.loop_triangle_polygons, "value", 1, np.int32)
-        self.slots = array_of(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
+        # The triangles offer these two themselves, but work them out one by one.
+        self.vertices = self._integers(".corner_vert", len(mesh.loops))[self._loops]
+        self.slots = self._integers("material_index", len(mesh.polygons))[self._polygons[:, 0]]
+
+    def _integers(self, name: str, count: int) -> np.ndarray:
+        """(count,) from one of Blender's own attributes, which it leaves out if they are all 0."""
+        if found := self._mesh.attributes.get(name):
+            return array_of(found.data, "value", 1, np.int32)[:, 0]
+        return np.zeros(count, np.int32)
 
     def uv(self, name: str) -> np.ndarray | None:
         """(F, 3, 2) from the map of that name, or from the default one."""
