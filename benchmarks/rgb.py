@@ -44,7 +44,9 @@ def measure(bench: Bench) -> list[Result]:
         _quality("Its PSNR, mean", *np.mean(losses, axis=0)),
         _quality("Its PSNR, the mesh that loses most", *worst),
         _quality("The PSNR of its alpha, mean", *np.mean(outlines, axis=0)),
-        Result("An RGB view as in the demo", "", duration(sum(small) / len(small) / SMALL[0].count)),
+        Result(
+            "An RGB view as in the demo", "", duration(sum(small) / len(small) / SMALL[0].count)
+        ),
     ]
 
 
