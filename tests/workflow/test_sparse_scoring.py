@@ -1,9 +1,17 @@
 """`scoring.every`: which cells are scored, and that they are those of the full matrix."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from pipeline.experiments.scenarios import Scenario
+from pipeline.analysis.moments import taught_exposures
+from pipeline.analysis.table import SUMMARY
+from pipeline.analysis.transfer import ScoreMatrix, class_mean
+from pipeline.experiments.metrics import metric_named
+from pipeline.experiments.scenarios import Scenario, StreamScenario
+from pipeline.experiments.streams import Stream
 from pipeline.store.costs import read_costs
 from pipeline.store.scores import read_scores
 from pipeline.workflow.plan.coverage import taught_and_seen
@@ -25,6 +33,34 @@ def words(cells):
 )
 def test_a_class_is_scored_when_it_is_taught_and_at_each_stop(every, expected):
     assert words(taught_and_seen(Scenario(tuple(map(tuple, "abcd"))), every)) == expected
+
+
+ROWS = st.lists(st.sets(st.sampled_from("abcde"), min_size=1, max_size=3), min_size=1, max_size=6)
+STREAMS = st.builds(Stream, blur=st.floats(0, 0.9), exposures=st.integers(2, 8))
+SCENARIOS = st.one_of(
+    ROWS.map(lambda rows: Scenario(tuple(tuple(sorted(row)) for row in rows))),
+    STREAMS.map(
+        lambda s: StreamScenario(s, tuple(map(tuple, "abcd")), dict.fromkeys("abcd", 99), 0)
+    ),
+)
+
+
+@settings(max_examples=60)
+@given(SCENARIOS, st.sampled_from(["last", 2, 3]))
+def test_a_number_from_sparse_scores_is_right_or_empty(scenario, every):
+    cells, taught = taught_and_seen(scenario, every), taught_exposures(scenario)
+    scores = np.random.default_rng(0).random((len(taught), len(cells)))
+    values = pd.DataFrame(scores, pd.Index(taught, name="class"))
+    is_scored = np.array([[name in names for names in cells.values()] for name in taught])
+    full, sparse = (
+        ScoreMatrix(each, scenario.exposures, taught, metric_named("iou", {}))
+        for each in (values, values.where(is_scored))
+    )
+    for name, measure in SUMMARY.items():
+        found, right = (class_mean(measure(matrix)) for matrix in (sparse, full))
+        may_be_empty = name not in ("final", "bwt")
+        assert found == pytest.approx(right, nan_ok=True) or (may_be_empty and np.isnan(found))
+    assert ((sparse.curve() == full.curve()) | np.isnan(sparse.curve())).all()
 
 
 def test_a_run_is_scored_wherever_a_figure_or_a_verdict_reads_it(boxes):

@@ -95,8 +95,8 @@ class Benchmark:
     def figure(self) -> Figure:
         """With the study's fine-tuned runs as its curves, which have its data and its context."""
         every = (seed.contender for seed in self.seeds)
-        runs = {c.model: c.like for c in every if c.method == "fine-tuning"}
-        return replace(BENCHMARK, panels=(panel({**runs}),))
+        runs: dict[str, Run] = {c.model: c.like for c in every if c.method == "fine-tuning"}
+        return replace(BENCHMARK, panels=(panel(runs),))
 
     def check(self) -> None:
         """Refuse a sweep that has nothing to choose by."""

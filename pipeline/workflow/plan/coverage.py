@@ -7,7 +7,6 @@ from pipeline.analysis.moments import first_exposures, taught_exposures
 from pipeline.experiments.figures import Figure
 from pipeline.experiments.runs import Run
 from pipeline.experiments.scenarios import Scenario
-from pipeline.experiments.schedules import seen_by
 from pipeline.settings.scoring import Every, ScoringSettings
 
 Coverage = dict[int, set[str]]
@@ -20,8 +19,12 @@ def taught_and_seen(scenario: Scenario, every: Every) -> Coverage:
     cells: Coverage = {number: set() for number in range(len(exposures) + 1)}
     for name, number in taught_exposures(scenario).items():
         cells[number].add(name)
-    for number in _stops(len(exposures), every):
-        cells[number].update(seen_by(exposures, number))
+    stops, seen = _stops(len(exposures), every), set[str]()
+    for number, classes in enumerate(exposures, 1):
+        seen.update(classes)
+        # Where no class is left behind yet, a mean over some would pass for one over all.
+        if number in stops or seen <= cells[number].union(classes):
+            cells[number] |= seen
     return cells
 
 
