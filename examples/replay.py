@@ -18,7 +18,8 @@ class BalancedReplay(FineTuning):
         recipe = self.task.recipe
         # As many steps as fine-tuning takes, so that replay cannot win just by training longer.
         batch = max(2, min(recipe.batch_size, len(exposure.items)))
-        steps = max(recipe.min_steps, ceil(recipe.epochs * len(exposure.items) / batch))
+        by_epochs = max(recipe.min_steps, ceil(recipe.epochs * len(exposure.items) / batch))
+        steps = self.learner.exposure_steps or by_epochs
         self.learner.fit(exposure.items + self.rehearsed(exposure), epochs=1, min_steps=steps)
         self.remember(exposure)
 

@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from pipeline.corpus.names import loosely, object_name
 from pipeline.corpus.sources import MeshFile
-from pipeline.corpus.splits import UNUSED, most_guarded, split_by_id
+from pipeline.corpus.splits import UNUSED, most_guarded, split_by_id, split_in_proportion
 from pipeline.corpus.tables import Row
 from pipeline.errors import UserError
 
@@ -17,9 +17,12 @@ type Key = tuple[str, str]
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E[+-]\d+", re.IGNORECASE)
 
 
-def assign_splits(objects: list[MeshFile], published: Sequence[Row]) -> list[MeshFile]:
+def assign_splits(
+    objects: list[MeshFile], published: Sequence[Row], *, stratified: bool = False
+) -> list[MeshFile]:
     """From the rows of a split file, or else from an object's folder or label, or from its id."""
-    splits = [found.split or split_by_id(found.id) for found in objects]
+    by_class = _stratified(objects) if stratified else {}
+    splits = [o.split or by_class.get(o[:2]) or split_by_id(o.id) for o in objects]
     if published:
         listed = _published(_merged(_keyed(published, objects)), objects)
         splits = [first or second for first, second in zip(listed, splits, strict=True)]
@@ -38,6 +41,16 @@ def check_spelling(setting: str, name: str, meant: Sequence[object]) -> None:
             f"{setting}: '{name}' does not name one object. If a spreadsheet has changed it, use "
             "the original file, or import its columns as text"
         )
+
+
+def _stratified(objects: list[MeshFile]) -> dict[Key, str]:
+    ids = defaultdict(list)
+    for found in objects:
+        if not found.split:
+            ids[found.class_name].append(found.id)
+    return {
+        (name, id): split for name in ids for id, split in split_in_proportion(ids[name]).items()
+    }
 
 
 def _published(listed: dict[Key, str], objects: list[MeshFile]) -> list[str]:

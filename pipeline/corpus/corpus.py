@@ -36,10 +36,11 @@ class Corpus:
         root, split, options = settings.meshes, read_split(settings.split_files), settings.corpus
         if not root:
             objects = list_builtin(options.builtin_classes, options.builtin_objects)
-            return cls(assign_splits(objects, split))
+            return cls(assign_splits(objects, split, stratified=options.stratified))
         listing = list_meshes(root, settings.labels, split)
         objects = with_contents(root, _turned(listing.objects, options.up))
-        return cls(separate_copies(root, assign_splits(objects, split)), listing.unused)
+        objects = assign_splits(objects, split, stratified=options.stratified)
+        return cls(separate_copies(root, objects), listing.unused)
 
     def is_aligned(self, settings: Settings) -> bool:
         """Whether the objects of a class are known to face one way."""

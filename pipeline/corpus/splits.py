@@ -18,6 +18,15 @@ def split_by_id(id: str) -> str:
     return "train" if tenth < 7 else "val" if tenth == 7 else "test"
 
 
+def split_in_proportion(ids: Sequence[str]) -> dict[str, str]:
+    """70/10/20 of one class, as near to `split_by_id` as those shares allow."""
+    ranked = sorted(ids, key=lambda id: divmod(stable_seed("split", id), 10)[::-1], reverse=True)
+    test = max(round(0.2 * len(ids)), len(ids) > 1)
+    val = max(round(0.1 * len(ids)), len(ids) > 2)
+    splits = ["test"] * test + ["val"] * val + ["train"] * (len(ids) - test - val)
+    return dict(zip(ranked, splits, strict=True))
+
+
 def most_guarded(*splits: str) -> str:
     """Where lists disagree about an object, it is kept out of training."""
     return max(splits, key=("", *SPLITS).index)

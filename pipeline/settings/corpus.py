@@ -15,6 +15,9 @@ class CorpusSettings(Section):
     aligned: bool | None = None
     """The objects of a class face one way, so object-centred claims get verdicts. Empty: true of
     ShapeNet, ABO and the built-in corpus."""
+    stratified: bool = False
+    """Split each class 70/10/20 by itself, so that a small one has objects in every split. Adding
+    a mesh may then move others."""
     shard_size: PositiveInt = 256
     """Objects in one job, at most."""
     time_limit: PositiveFloat = 900

@@ -3,9 +3,12 @@
 paper:
   views: {normals: smooth}
   sdf: {shortfall: inside}
+  compute: {checkpoints: scored}
 
 demo:
   seeds: 1
+  seeds_of:
+    {pixelsdf-vc-2.5d-single: 3, sdfnet-vc-2.5d-single: 3, classifier-single-fine-tuning: 3}
   default_images: renders
   corpus: {builtin_objects: 30, shard_size: 64}
   views: {count: 16, size: 64}
@@ -44,6 +47,17 @@ demo:
     code: 128
     background_depth: 3.4
     turns: true
+  pixelsdf:
+    learning_rate: 0.006
+    steps: 1100
+    epochs: 50
+    batch_size: 16
+    exposures_per_job: 100
+    encoder: {input_size: 64, width: 24, blocks: [1, 1, 1], stem: 2, initialisation: uniform}
+    code: 24
+    width: 64
+    blocks: 2
+    queries: 3072
   pointnet: {<<: *field, epochs: 200, cloud: 256, code: 48}
   convnet:
     {<<: *field, epochs: 180, cloud: 256, code: 24, width: 48, plane: 16, levels: 3, filters: 16,
@@ -97,6 +111,7 @@ test:
     width: 32
     blocks: 1
     queries: 128
+  pixelsdf: {<<: *tiny, encoder: *tiny_encoder, code: 8, width: 16, blocks: 1, queries: 512}
   pointnet: &tiny_pointnet
     {<<: *tiny, scored: last, summed_loss: false, cloud: 64, code: 16, width: 32, blocks: 1,
      queries: 128}

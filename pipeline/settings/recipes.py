@@ -103,6 +103,30 @@ class PixelRecipe(FieldRecipe):
     """Train on quarter turns and mirror images of each view too."""
     mirror_planes: int = Field(default=1, ge=0, le=4)
     """Planes of symmetry that are sought in a 2.5D input, to complete its hidden side."""
+    code: int = Field(default=64, ge=2)
+    """Features at each pixel."""
+    width: PositiveInt = 128
+    """Channels of the decoder."""
+    blocks: PositiveInt = 3
+    """Residual layers of the decoder."""
+    queries: PositiveInt = 16_384
+    """SDF samples that are read per object and step, if it has so many."""
+    trained_share: float = Field(default=0.125, gt=0, le=1)
+    """The share of those that is trained on. Samples in line with the object are preferred."""
+    near_weight: PositiveFloat = 3
+    """Weight of the SDF loss within 0.01 of the surface."""
+    summed_loss: bool = False
+    """Whether Adam sees the SDF loss summed over the queries."""
+    scored: Literal["last", "best"] = "last"
+    """Score the weights that the next exposure starts from, or the best by IoU on validation."""
+    optimiser: Optimiser = "muon"
+    """As for the other networks."""
+    learning_rate: PositiveFloat = 0.002
+    """The peak, if it decays."""
+    decay: Literal["none", "cosine"] = "cosine"
+    """As for the other networks."""
+    epochs: PositiveInt = 100
+    """Passes over an exposure's training objects."""
 
 
 class CloudRecipe(FieldRecipe):

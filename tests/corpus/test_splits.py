@@ -73,3 +73,15 @@ def test_a_short_row_is_shown(assign):
 def test_a_number_that_names_no_one_object_is_refused(assign, id):
     with pytest.raises(UserError, match=r"'a,.*does not name one object"):
         assign("a/x a/07 a/007 a/123456789012345678 a/1e5", "a,x,train", f"a,{id},test")
+
+
+@pytest.mark.parametrize(
+    ("size", "counts"), [(1, (1, 0, 0)), (2, (1, 0, 1)), (3, (1, 1, 1)), (20, (14, 2, 4))]
+)
+def test_a_stratified_split_gives_a_small_class_its_shares(size, counts):
+    objects = [MeshFile(name, f"{name}{n}", "") for name in ("cup", "hat") for n in range(size)]
+    found = assign_splits(objects, [], stratified=True)
+    for name in ("cup", "hat"):
+        splits = [o.split for o in found if o.class_name == name]
+        assert tuple(map(splits.count, ("train", "val", "test"))) == counts
+    assert assign_splits(objects[::-1], [], stratified=True) == found[::-1]
