@@ -51,20 +51,16 @@ def coverage(
     }
     if "classes" in uses:
         return None
-    cells, first = (
-        taught_and_seen(scenario, scoring.every),
-        first_exposures(scenario.scored_exposures),
-    )
-    last = len(scenario.exposures)
-    stops = _stops(last, scoring.every)
-    for number in (0, *((min(1, last), *stops) if "future" in uses else ())):
+    cells, last = taught_and_seen(scenario, scoring.every), len(scenario.exposures)
+    first, plotted = first_exposures(scenario.scored_exposures), _stops(last, scoring.every)
+    plotted.append(min(1, last))
+    for number in (0, *plotted) if "future" in uses else (0,):
         cells[number].update(first)
-    for number in (0, min(1, last), (last + 1) // 2, *stops):  # as Figs. 2 and 5 show them
+    for number in (0, (last + 1) // 2, *plotted):  # Fig. 2 also shows the middle one
         cells[number].update(held_out)
-    for name, number in (
-        first.items() if uses & {"shift-table", "future"} else ()
-    ):  # for forward transfer
-        cells[number - 1].add(name)
+    if uses & {"shift-table", "future"}:  # for forward transfer
+        for name, number in first.items():
+            cells[number - 1].add(name)
     return cells
 
 
