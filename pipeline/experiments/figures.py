@@ -10,7 +10,7 @@ HEADLINE = "fscore@1"
 """In the paper's figures, it gives way to the F-score that `scoring.scaling` chooses."""
 ContextKind = Literal["ceiling", "retrieval", "visible", "constant"]
 """The analyses that stand beside a run's scores. No network and no seed changes them."""
-NO_LEARNING: dict[ContextKind, str] = {"visible": "visible surface", "constant": "best constant"}
+NO_LEARNING = {"visible": "visible surface", "constant": "best constant"}
 """Those that a learner has to beat, each with its name in figures and tables."""
 
 

@@ -5,13 +5,13 @@ from functools import partial
 from pathlib import Path
 
 from pipeline.experiments.figures import Figure
-from pipeline.report import classifiers, comparison, curves, meshes, tables
+from pipeline.report import classes, classifiers, comparison, curves, meshes, tables
 from pipeline.report.results import Results
 
 LAYOUTS: dict[str, Callable[[Figure, Results, Path], None]] = {
     "curves": curves.learning_curves,
     "comparison": comparison.curves_and_table,
-    "classes": curves.class_curves,
+    "classes": classes.class_curves,
     "meshes": partial(meshes.gallery, rows=slice(0, 3)),
     "more-meshes": partial(meshes.gallery, rows=slice(3, 8)),
     "count-table": tables.object_counts,

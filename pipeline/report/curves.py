@@ -16,7 +16,7 @@ from pipeline.experiments.figures import NO_LEARNING, Curve, Figure, Panel
 from pipeline.experiments.metrics import Metric, metric_named
 from pipeline.experiments.runs import Run
 from pipeline.report.context import level, no_learning
-from pipeline.report.page import COLOURS, MARKERS, over_seeds, page, signed, spaced, write_numbers
+from pipeline.report.page import COLOURS, MARKERS, over_seeds, page, signed, write_numbers
 from pipeline.report.results import Results
 
 CLASSES = {
@@ -182,29 +182,3 @@ def _twin(panel: Panel, index: int) -> int:
 
     twins = [other for other in range(index) if kind(other) == kind(index)]
     return _rank(panel, twins[0]) if twins else -1
-
-
-def class_curves(figure: Figure, results: Results, stem: Path) -> None:
-    """Three classes of the first seed, taught early, midway and late."""
-    (panel,) = figure.panels
-    matrix = results.seeds(panel.curves[0].run, panel.metric)[0]
-    first = matrix.first.astype(int)
-    candidates = np.unique(first[first > 1] if first.max() > 3 else first)
-    chosen = candidates[spaced(len(candidates), 3)]
-    mean, rows = matrix.curve("all"), list[Row]()
-    provenance = f"{results.provenance(figure)} The first seed is shown."
-    with page(stem, figure.title, provenance, 7.2, 3.7) as sheet:
-        axes = sheet.subplots()
-        for style, taught in enumerate(chosen):
-            row = matrix.values.iloc[np.argmax(first == taught)]
-            name, scores = row.name, row.to_numpy()
-            draw_curve(axes, scores, np.zeros_like(scores), f"Class: {name}", style)
-            axes.plot(taught, scores[taught], "o", ms=11, mfc="none", color=COLOURS[style])
-            rows += [(name, taught, n, value) for n, value in enumerate(scores)]
-        axes.plot([], [], "o", ms=9, mfc="none", color="black", label="When it is taught")
-        axes.plot(mean, ":", color="black", label="Mean of all classes")
-        rows += [("all classes", "", n, value) for n, value in enumerate(mean)]
-        label_axes(axes, panel.curves[0].label, matrix.metric.label)
-        fit_range(axes, matrix.metric)
-        axes.legend(loc="center left", bbox_to_anchor=(1.02, 0.5))
-    write_numbers(stem, f"class taught exposure {panel.metric}", rows)

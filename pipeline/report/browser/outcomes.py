@@ -44,13 +44,14 @@ def outcome(curve: Curve, metric: str, results: Results) -> Outcome:
         "metric_label": known.label,
         "forgetting_words": FORGETTING.get(cause, "got no verdict"),
         "beating_words": beating(row["no_learning"], row["beats_no_learning"], known.better),
+        "exposures": len(scores.seeds[0].exposures),
         "test_items": len(finals),
     }
 
 
 def beating(kind: str, answer: str, better: str | None = "higher") -> str:
     """Such as "ended below the visible surface". A distance that beats it ends below it."""
-    words = f"{BEATING[answer]} the {NO_LEARNING[kind]}".split() if kind else []  # type: ignore[index]
+    words = f"{BEATING[answer]} the {NO_LEARNING[kind]}".split() if kind else []
     return " ".join(TURNED.get(word, word) if better == "lower" else word for word in words)
 
 
@@ -64,7 +65,7 @@ def _sentence(outcomes: Sequence[Outcome], words: str) -> str:
     """Runs that ended alike share a clause. What has just been named becomes "it"."""
     alike: dict[str, list[str]] = {}
     for place, each in enumerate(each for each in outcomes if each[words]):
-        name = IN_A_SENTENCE.get((each["curve"], place == 0), each["curve"])
+        name = IN_A_SENTENCE.get((each["curve"], place == 0)) or each["curve"]
         alike.setdefault(each[words], []).append(name)
     clauses, named = [], ""
     for phrase, names in alike.items():

@@ -71,7 +71,7 @@ def scales(runs: Mapping[Run, Sequence[str]], results: Results) -> dict[str, dic
 
 
 def _curves(run: Run, seeds: Sequence[ScoreMatrix], results: Results) -> dict[str, Any]:
-    metric, curves = seeds[0].metric.name, {}
+    metric, curves = seeds[0].metric.name, dict[str, Any]()
     tables = {kind: results.context(run, kind) for kind in get_args(ContextKind)}
     tables = {kind: table for kind, table in tables.items() if metric in table}
     over: Classes
