@@ -33,11 +33,13 @@ class Row(StrEnum):
     sketches = auto()
     loading = auto()
     training = auto()
+    methods = auto()
     scoring = auto()
     shift = auto()
     dry_run = auto()
     growth = auto()
     interfaces = auto()
+    commands = auto()
 
 
 def main(

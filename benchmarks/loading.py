@@ -1,5 +1,6 @@
 """2.5D samples with SDF points: from shards, and from a file per view and map with gzip HDF5."""
 
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -7,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from benchmarks.datasets import CLASS, dataset
-from benchmarks.measuring import Bench, Result, compared, target, timed
+from benchmarks.measuring import Bench, Result, compared, python_profile, target, timed
 from pipeline.experiments.runs import PaperRuns
 from pipeline.learning.data import Rng, Sample, TrainingBatches, stack
 from pipeline.learning.hardware import Hardware
@@ -37,9 +38,10 @@ def measure(bench: Bench) -> list[Result]:
     usual, reading, whole = np.median(times[1:], axis=0) / recipe.batch_size
     stored = sum((store.root / f"{stage}.h5").stat().st_size for stage in store.stages)
     size = stored / len(items) / 1e6
+    profile = partial(python_profile, lambda: task.prepare(hardware.send(_loaded(ours, 0))))
     return [
-        compared("Loading a sample, up to the network's input", usual, whole, 10),
-        compared("The part of that which a GPU leaves to the host", usual, reading, 10),
+        compared("Loading a sample, up to the network's input", usual, whole, 12, profile),
+        compared("The part of that which a GPU leaves to the host", usual, reading),
         Result("An object on disk", "", f"{size:.1f} MB", "", target("4 MB", size <= 4)),
     ]
 

@@ -1,16 +1,17 @@
-"""Meshing and scoring an even mix of good and poor predictions.
+"""Meshing and scoring an even mix of good and poor predictions, each in a view's pose.
 
-A good prediction is a mesh's own signed distance. A poor one is the next mesh's, swollen. The peer
+A good prediction is a mesh's own signed distance. A poor one is another mesh's, swollen. The peer
 is given our MISE, and neither side's time includes the field, which would be the network's.
 """
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from pykdtree.kdtree import KDTree
 
-from benchmarks.measuring import Bench, Result, compared, target, timed
+from benchmarks.measuring import Bench, Result, compared, python_profile, target, timed
 from pipeline import extract_mesh, load_mesh, sample_sdf
+from pipeline.corpus.views import object_poses
 from pipeline.geometry.conventions import THRESHOLDS
 from pipeline.geometry.scores import score_prediction
 from pipeline.geometry.sdf import Field
@@ -23,11 +24,12 @@ RADII = {f"fscore@{threshold:g}": threshold / 100 for threshold in THRESHOLDS}
 
 def measure(bench: Bench) -> list[Result]:
     solids = [OuterSolid(load_mesh(path)) for path in bench.meshes]
-    times, gaps, rng = [], [], np.random.default_rng(0)
-    for path, own, other in zip(bench.meshes, solids, [*solids[1:], solids[0]], strict=True):
-        arrays = sample_sdf(path)
-        truth = arrays["surface_points"], arrays["surface_normals"]
-        for field in (_remembered(own, 0), _remembered(other, SWELLING)):
+    times, gaps, jobs, rng = [], [], [], np.random.default_rng(0)
+    for number, path in enumerate(bench.meshes):
+        arrays, (pose,) = sample_sdf(path), object_poses("benchmark", str(number), 1)
+        truth = arrays["surface_points"] @ pose.T, arrays["surface_normals"] @ pose.T
+        for solid, swelling in ((solids[number], 0), (solids[number - 1], SWELLING)):
+            field = _remembered(solid, pose, swelling)
             extract_mesh(field)
             meshing, mesh = timed(extract_mesh, field)
             if mesh.is_empty:  # too thin for the grid
@@ -39,6 +41,7 @@ def measure(bench: Bench) -> list[Result]:
             )
             ours = [timed(score_prediction, mesh, *truth, rng, full=f)[0] for f in (False, True)]
             times.append(meshing + np.array([sampling + first, sampling + first + second, *ours]))
+            jobs.append(partial(_meshed_and_scored, field, truth, rng))
             found = score_prediction(points, *truth, rng)
             gaps.append(
                 [abs(found["chamfer"] - plain["chamfer"])]
@@ -47,8 +50,9 @@ def measure(bench: Bench) -> list[Result]:
             )
     (one, both, fscores, full), (chamfer, *gap) = np.mean(times, axis=0), np.max(gaps, axis=0)
     within = target("0.001", float(max(gap)) <= 0.001)
+    work = "Meshing and both protocols' F-scores, against the peer's one"
     return [
-        compared("Meshing and both protocols' F-scores, against the peer's one", one, fscores, 8),
+        compared(work, one, fscores, 8, partial(python_profile, lambda: [job() for job in jobs])),
         compared("The same, against the peer's two", both, fscores),
         compared("The same with Chamfer, normals and volume", both, full, 2),
         Result("Largest difference in an F-score", "", "", f"{max(gap):.5f}", within),
@@ -56,10 +60,17 @@ def measure(bench: Bench) -> list[Result]:
     ]
 
 
-def _remembered(solid: OuterSolid, swelling: float) -> Field:
+def _meshed_and_scored(
+    field: Field, truth: tuple[np.ndarray, np.ndarray], rng: np.random.Generator
+) -> None:
+    score_prediction(extract_mesh(field), *truth, rng, full=False)
+
+
+def _remembered(solid: OuterSolid, pose: np.ndarray, swelling: float) -> Field:
     @cache
     def values(points: bytes) -> np.ndarray:
-        return solid.signed_distance(np.frombuffer(points, np.float32).reshape(-1, 3)) - swelling
+        posed = np.frombuffer(points, np.float32).reshape(-1, 3)
+        return solid.signed_distance(posed @ pose) - swelling
 
     return lambda points: values(points.tobytes())
 

@@ -33,6 +33,8 @@ class Generated:
 
     root: Path
     settings: Settings
+    memory: int = 0
+    """Bytes of small arrays that a trainer keeps."""
 
     def write(self, pool: Executor) -> None:
         listing = [row for rows in pool.map(self._write_class, CLASSES) for row in rows]
@@ -56,7 +58,7 @@ class Generated:
         shards = {s: {name: [f"{s}-{name}.h5"] for name in CLASSES} for s in run.stages}
         splits = dict.fromkeys(CLASSES, _split_of_ids())
         index = DatasetIndex(shards, splits, "backgrounds.h5", self.settings.views.count)
-        objects = ObjectStore(self.root, index, run.stages)
+        objects = ObjectStore(self.root, index, run.stages, self.memory)
         data = objects if run.data == "objects" else PictureStore(self.root / "images.h5", None)
         task = TASKS[run.task](run, data, CLASSES, self.settings.scoring)
         return Trainer(task, (CLASSES[:4], CLASSES[4:]) if method else (CLASSES,), 0, hardware)
