@@ -35,7 +35,7 @@ from pipeline.workflow.plan.plugins import find_code
 
 FROZEN = "CSHAPES_STUDY"
 """The environment variable that tells each job where the frozen study lies."""
-ON_REQUEST = ("pixelsdf", "pixelsdf-rgb", "pixelsdf-schedules", BENCHMARK.name)
+ON_REQUEST = ("pixelsdf-schedules", BENCHMARK.name)
 """The figures that are built only when they are named."""
 IMAGE_SETS = TypeAdapter(dict[str, ImageSet])
 SCHEDULE_FILES = TypeAdapter(ScheduleFiles)
