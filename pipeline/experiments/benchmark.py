@@ -63,6 +63,8 @@ def contenders(settings: Settings, corpus: Corpus) -> Iterator[Contender]:
             if method != "batch":
                 remembers = BUILT_IN_METHODS[method].exemplars
                 run = replace(run, method=method, exemplars=exemplars * remembers)
+            if method in ("ewc", "mas") and wanted.importance_samples:
+                run = replace(run, options=Options(samples=wanted.importance_samples))
             candidates = _sweep(run, wanted.sweep) if method in STRENGTHS else {1.0: run}
             yield Contender(model, method, like, candidates)
 
@@ -78,7 +80,9 @@ def _sweep(run: Run, multiples: tuple[float, ...]) -> dict[float, Run]:
     default = completed_options(run)[option]
     values = {float(multiple): float(f"{multiple * default:g}") for multiple in sorted(multiples)}
     return {
-        multiple: replace(run, name=f"{run.name}-{value:g}", options=Options({option: value}))
+        multiple: replace(
+            run, name=f"{run.name}-{value:g}", options=Options(run.options | {option: value})
+        )
         for multiple, value in values.items()
     }
 

@@ -26,6 +26,8 @@ class BenchmarkSettings(Section):
     """Objects in every method's memory. Empty means `shape_experiments.exemplars`."""
     sweep: tuple[PositiveFloat, ...] = Field(default=(0.1, 1, 10), min_length=1)
     """The multiples of a method's default strength that are tried on validation objects."""
+    importance_samples: PositiveInt | None = None
+    """The option `samples` of EWC and MAS, which can outweigh a short exposure. Empty means 256."""
     seeds: PositiveInt | None = None
     """Empty means as many as the model's fine-tuned run has."""
     every: Every = 1

@@ -41,6 +41,13 @@ def test_all_methods_get_equal_steps_and_memory_and_the_same_sweep(plan):
     }
 
 
+def test_the_samples_for_importance_reach_every_candidate(plan):
+    (seed,) = plan("benchmark: {importance_samples: 8}").benchmark.by_contender["sdfnet-mas"]
+    assert [each.run.options for each in seed.trained] == [
+        {"samples": 8, "strength": strength} for strength in (3, 30, 300)
+    ]
+
+
 def test_a_recipe_without_steps_gets_those_of_its_epochs_over_all_objects(plan):
     made = plan("sdfnet: {epochs: 10, batch_size: 4}")
     objects = sum(found.split == "train" for found in made.study.corpus.objects)
