@@ -5,7 +5,7 @@ import pytest
 
 from pipeline.analysis.transfer import ScoreMatrix
 from pipeline.experiments.metrics import METRICS
-from pipeline.report.browser.names import run_names
+from pipeline.report.browser.names import grouped, run_names
 from pipeline.report.browser.outcomes import FORGETTING, beating, main_finding
 from pipeline.report.browser.viewer import most_forgotten
 from pipeline.workflow.plan.study import Study
@@ -53,10 +53,15 @@ def test_every_run_has_a_readable_name_of_its_own(tmp_path):
     assert not [name for name in names.values() if "(" in name.label]
     assert next(iter(names.values())) == ("sdfnet-mine", "Your runs")
     assert names["sdfnet-oc-2.5d-repeated"] == (
-        "SDFNet OC, 2.5D, core classes, repeated exposures",
+        "SDFNet OC, 2.5D, repeated exposures",
         "Shape from 2.5D",
     )
     assert names["classifier-single-icarl-80"].label == "Classifier, iCaRL, 80 exemplars"
+    groups = grouped(
+        run_names([study.figures[f] for f in ("fig16", "fig14", "fig4")], study.settings)
+    )
+    assert list(groups) == ["Shape from 2.5D", "Classifying images"]
+    assert [run.exemplars for run in groups["Classifying images"][:3]] == [80, 160, 320]
 
 
 def test_the_most_forgotten_classes_are_those_that_fell_furthest():

@@ -1,22 +1,19 @@
-"""Fills the page's templates."""
+"""Gathers all that the page shows."""
 
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-from pipeline.analysis.claims import WORDS, Finding
-from pipeline.experiments.claims import FORGIVEN, Claim
+from pipeline.experiments.claims import Claim
 from pipeline.experiments.figures import NO_LEARNING, Figure
 from pipeline.experiments.metrics import metric_named
 from pipeline.experiments.runs import Run
 from pipeline.report.browser import about, dataset, figures, opening, outcomes, runs
-from pipeline.report.browser.names import Name, run_names
-from pipeline.report.browser.parcels import Parcels, data_uri
+from pipeline.report.browser.names import Name, grouped, run_names
+from pipeline.report.browser.parcels import Parcels
 from pipeline.report.browser.small_meshes import STEPS
+from pipeline.report.browser.templating import render
 from pipeline.report.browser.viewer import Showcases
 from pipeline.report.context import Context, contexts
 from pipeline.report.findings import findings, write_claims
@@ -25,14 +22,6 @@ from pipeline.report.page import COLOURS
 from pipeline.report.results import Results
 from pipeline.store.atomic import write_text
 from pipeline.store.tables import FORMULA_STARTS, write_csv
-
-HERE = Path(__file__).parent
-SCRIPTS = (
-    *("elements", "saving", "tables", "choices", "picker"),
-    *("chart", "curves", "heat_maps", "drawing", "viewer", "start"),
-)
-"""In the order in which they run, as one script."""
-STYLES = "page", "runs", "print"
 
 
 class Contents(NamedTuple):
@@ -61,36 +50,25 @@ def write_report(folder: Path, contents: Contents, results: Results) -> None:
 
     leading = opening.leading_outcomes(contents.headline, metrics, names, results)
     of_paper = [finding for claim, finding in found.items() if claim.source == "paper"]
-    parcels.add(
-        "catalogue",
-        _catalogue(shown, metrics, names, results, parcels)
-        | {"first": [each["run"] for each in leading] or [run.name for run in names][:1]},
-    )
-    page = (
-        _templates()
-        .get_template("page.html")
-        .render(
-            contents=contents,
-            settings=settings,
-            parcels=parcels,
-            names=names,
-            facts=opening.data_facts(metrics, results),
-            leading=leading,
-            main_finding=outcomes.main_finding(leading),
-            forgiven=FORGIVEN,
-            no_learning=NO_LEARNING,
-            findings=found,
-            claims_file=folder / "claims.csv",
-            statistics=WORDS,
-            tally=Counter("not run" if f.cause == "not run" else f.verdict for f in of_paper),
-            figures=[figures.describe(folder, f, context, results, parcels) for f in shown],
-            dataset=dataset.describe(contents.stages, results),
-            blocks=about.settings(settings),
-            versions=about.versions(),
-            times=about.job_times(folder),
-            style="\n".join((HERE / f"styles/{name}.css").read_text("utf-8") for name in STYLES),
-            script="\n".join((HERE / f"scripts/{name}.js").read_text("utf-8") for name in SCRIPTS),
-        )
+    first = [each["run"] for each in leading] or [run.name for run in names][:1]
+    parcels.add("catalogue", _catalogue(shown, metrics, names, results, parcels) | {"first": first})
+    page = render(
+        contents=contents,
+        settings=settings,
+        parcels=parcels,
+        names=names,
+        groups=grouped(names),
+        facts=opening.data_facts(metrics, results),
+        leading=leading,
+        main_finding=outcomes.main_finding(leading),
+        findings=found,
+        claims_file=folder / "claims.csv",
+        tally=Counter("not run" if f.cause == "not run" else f.verdict for f in of_paper),
+        figures=[figures.describe(folder, f, context, results, parcels) for f in shown],
+        dataset=dataset.describe(contents.stages, results),
+        blocks=about.settings(settings),
+        versions=about.versions(),
+        times=about.job_times(folder),
     )
     write_text(folder / "report.html", page)
 
@@ -122,29 +100,3 @@ def _catalogue(
         "latex": {chr(code): text for code, text in SPECIALS.items()},
         "formulaStarts": FORMULA_STARTS,
     }
-
-
-def _templates() -> Environment:
-    templates = Environment(
-        loader=FileSystemLoader(HERE / "templates"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters.update(uri=data_uri, number=_number, gauge=_gauge, beating=outcomes.beating)
-    return templates
-
-
-def _number(value: float | None, spec: str = "z.3f") -> str:
-    if value is None or math.isnan(value):
-        return "\N{EN DASH}"
-    text = format(value, spec)
-    return text.replace("-", "\N{MINUS SIGN}") if text.strip("+0.") else text.lstrip("+")
-
-
-def _gauge(finding: Finding) -> list[float]:
-    """Where the low end, the value and the high end lie from 5 to 95, with the bound at 50."""
-    offsets = [value - finding.bound for value in (finding.low, finding.value, finding.high)]
-    reach = max(map(abs, offsets)) or 1
-    return [round(50 + 45 * offset / reach, 1) for offset in offsets]

@@ -1,7 +1,9 @@
 """What the page calls a run, and the group in which it lists it."""
 
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from pipeline.experiments.figures import Figure
@@ -25,6 +27,8 @@ METHODS = {"yass": "YASS", "icarl": "iCaRL", "e2eil": "E2EIL", "bic": "BiC"}
 METHODS |= {"gdumb": "GDumb", "gsmart": "GSmart", "fine-tuning": "fine-tuned"}
 SCHEDULES = {"repeated": "repeated exposures", "warm-start": "after batch training"}
 OWN = "Your runs"
+GROUPS = OWN, "Shape", "Depth", "Image", "Classifying"
+"""How their names begin, in the order in which they are listed."""
 
 
 class Name(NamedTuple):
@@ -46,12 +50,24 @@ def run_names(figures: Sequence[Figure], settings: Settings) -> dict[Run, Name]:
     }
 
 
+def grouped(names: Mapping[Run, Name]) -> dict[str, list[Run]]:
+    """Each group's runs by their labels, with 80 exemplars before 160."""
+
+    def place(run: Run) -> tuple[object, ...]:
+        label, group = names[run]
+        padded = re.sub(r"(?<![.\d])\d+", lambda number: number[0].zfill(9), label.lower())
+        return [*map(group.startswith, GROUPS)].index(True), group, padded
+
+    ordered = groupby(sorted(names, key=place), lambda run: names[run].group)
+    return {group: list(runs) for group, runs in ordered}
+
+
 def _model(run: Run) -> str | None:
     return MODELS.get(run.name.partition("-")[0])
 
 
 def _label(run: Run) -> str:
-    """Such as "SDFNet VC, 2.5D, core classes, GDumb, 24 exemplars"."""
+    """Such as "SDFNet VC, 2.5D, GDumb, core classes, 24 exemplars"."""
     model, schedule = _model(run), run.schedule
     if run.data == "objects" and run.target_stage == "sdf":
         parts = [f"{model} {run.frame.upper()}", INPUTS[run.input]]
@@ -62,7 +78,7 @@ def _label(run: Run) -> str:
     if run.method != "fine-tuning" or run.task == "classification":
         parts.append(METHODS.get(run.method, ""))
     parts += [
-        "core classes" * (schedule.classes == "core"),
+        "core classes" * (schedule.classes == "core" and schedule.kind != "repeated"),
         "fewer classes" * bool(schedule.at_most and schedule.kind == "batch"),
         "iNaturalist" * (run.data == "inaturalist"),
         SCHEDULES.get(schedule.kind, schedule.kind) * (schedule.kind != "single"),

@@ -5,7 +5,7 @@ from typing import Any
 
 from pipeline.experiments.figures import Curve, Figure
 from pipeline.experiments.runs import Run
-from pipeline.report.browser.names import Name
+from pipeline.report.browser.names import OWN, Name
 from pipeline.report.browser.outcomes import Outcome, outcome
 from pipeline.report.results import Results
 
@@ -18,9 +18,10 @@ def leading_outcomes(
     names: Mapping[Run, Name],
     results: Results,
 ) -> list[Outcome]:
-    """Of the headline figure's runs that are built; or else of the first few that are."""
+    """Of the headline runs that are built, and then the user's; or else of the first that are."""
     curves = [curve for panel in headline.panels for curve in panel.curves if curve.run in names]
     others = [Curve(name.label, run) for run, name in names.items() if run.schedule.kind != "batch"]
+    curves += [curve for curve in others if names[curve.run].group == OWN]
     return [outcome(curve, metrics[curve.run][0], results) for curve in (curves or others)[:MOST]]
 
 

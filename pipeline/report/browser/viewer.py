@@ -16,7 +16,7 @@ from pipeline.report.page import spaced
 from pipeline.report.results import Results
 from pipeline.store.objects import Item
 
-SPREAD, FORGOTTEN, BORROWED = 3, 2, 4
+SPREAD, FORGOTTEN, BORROWED = 3, 2, 5
 """A run's classes: from first to last taught, its most forgotten, and those of other runs."""
 EXPOSURES = 5
 """Of one class, at most, beside the one that taught it."""
@@ -29,6 +29,7 @@ class Showcases:
     def __init__(self, figures: Sequence[Figure], results: Results, parcels: Parcels) -> None:
         self.figures, self.results, self.parcels = figures, results, parcels
         self.matrix = cache(lambda run: results.seeds(run, results.settings.scoring.headline)[0])
+        self.own_classes = cache(lambda run: own_classes(self.matrix(run)))
 
     def has_meshes(self, run: Run) -> bool:
         return not self.results.context(run, "ceiling").empty
@@ -60,15 +61,15 @@ class Showcases:
     def _kept(self, run: Run) -> dict[str, set[int]]:
         """The exposures of each class.
 
-        A run also holds what those beside it in a figure forgot most, so that they can be compared.
+        A run also holds some of the classes of those beside it in a figure, for comparison.
         """
         matrix = self.matrix(run)
-        scored = matrix.values.iloc[:, 1:].notna()
-        order = sorted(scored.index, key=lambda name: matrix.taught.get(name, math.inf))
-        own = [order[place] for place in spaced(len(order), SPREAD)] + most_forgotten(matrix)
+        scored, own = matrix.values.iloc[:, 1:].notna(), self.own_classes(run)
         beside = [other for f in self.figures if run in f.runs for other in f.runs]
-        theirs = (most_forgotten(self.matrix(other)) for other in filter(self.has_meshes, beside))
-        borrowed = {name: 0 for names in theirs for name in names if name in {*order} - {*own}}
+        theirs = (name for r in filter(self.has_meshes, beside) for name in self.own_classes(r))
+        borrowed = dict.fromkeys(
+            name for name in theirs if name in scored.index and name not in own
+        )
         kept = {}
         for name in [*own, *list(borrowed)[:BORROWED]]:
             known = scored.columns[scored.loc[name]]
@@ -91,6 +92,12 @@ class Showcases:
             picture = thumbnail(self.results.objects([stage]), item, view, 192)
             self.parcels.add(key, {"stage": stage, "picture": data_uri(picture)})
         return key
+
+
+def own_classes(matrix: ScoreMatrix) -> list[str]:
+    """Held-out classes count as taught last."""
+    order = sorted(matrix.values.index, key=lambda name: matrix.taught.get(name, math.inf))
+    return [order[place] for place in spaced(len(order), SPREAD)] + most_forgotten(matrix)
 
 
 def most_forgotten(matrix: ScoreMatrix) -> list[str]:

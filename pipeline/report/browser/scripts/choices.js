@@ -4,7 +4,7 @@ const DEFAULTS = {
   run: [],
   metric: "", // each run's own
   over: "seen",
-  line: ["none-learned"],
+  line: ["no-learning"],
   seed: 0,
   order: "taught",
   object: "", // the first on offer

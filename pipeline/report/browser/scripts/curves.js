@@ -1,6 +1,7 @@
 // The chosen runs' curves in one chart, and the table of how they ended.
 
 const CLASSES = { seen: "Seen so far", future: "Not yet seen", "held-out": "Held out" };
+const CHECKBOXES = { visible: "no-learning", constant: "no-learning" };
 const DASHES = { visible: "7 4", constant: "7 4", retrieval: "2 3", ceiling: "12 3 2 3" };
 
 /** Gives the runs that have the chosen metric, each with its `scores` by it. */
@@ -20,7 +21,9 @@ function showScores(runs, catalogue) {
   const missing = runs.filter((run) => !plotted.some(({ name }) => name === run.name));
   $("missing").textContent = missing.length ? `No such scores: ${missing.map((run) => run.label).join("; ")}.` : "";
   showCurves(plotted, catalogue);
-  showTable($("outcomes"), outcomes(scored.filter((run) => run.scores.outcome)));
+  const judged = scored.filter((run) => run.scores.outcome);
+  $("outcomes").parentElement.hidden = !judged.length;
+  showTable($("outcomes"), outcomes(judged));
   $("paired").hidden = scored.length < 2 || unique(scored.map((run) => run.metric)).length > 1;
   $("paired").lastChild.textContent = `cshapes compare ${scored.map((run) => run.name).join(" ")} --metric ${scored[0]?.metric}`;
   return scored;
@@ -44,7 +47,7 @@ function showCurves(runs, catalogue) {
   const classes = unique(runs.map((run) => run.scores.curves[choices.over].classes));
   const title = `${labels.join(" or ")}, ${classes.join(" or ")}`;
   const least = scales.some((scale) => scale.least === null) ? null : Math.min(...scales.map((scale) => scale.least));
-  const picture = chart(lines, { width: $("curves").clientWidth, title, least });
+  const picture = chart(lines, { width: Math.max(260, $("curves").clientWidth), title, least });
   $("curves").append(picture);
 
   const rows = lines.flatMap(({ label, x, y, spread }) => x.map((at, n) => [label, at, y[n], spread?.[n] ?? null]));
@@ -55,31 +58,38 @@ function showCurves(runs, catalogue) {
 
 /** The baselines that are asked for. One that several runs share is drawn once, in black. */
 function levelLines(curves, names) {
-  const lines = new Map();
-  for (const { label, colour, x, levels } of curves) {
+  const lines = [];
+  for (const { label, colour, star, x, levels } of curves.toSorted((a, b) => b.x.length - a.x.length)) {
     for (const [kind, values] of Object.entries(levels)) {
-      const isAsked = choices.line.includes(["visible", "constant"].includes(kind) ? "none-learned" : kind);
       const y = values.slice(-x.length);
-      const key = `${kind} ${x.at(-1)} ${y.at(-1)}`;
-      if (!isAsked || y.includes(null)) continue;
-      if (lines.has(key)) lines.get(key).colour = INK;
-      if (!(lines.get(key)?.x.length >= x.length)) lines.set(key, { colour, ...lines.get(key), kind, whose: label, x, y });
+      if (!choices.line.includes(CHECKBOXES[kind] ?? kind) || y.includes(null)) continue;
+      const covers = (line) =>
+        star ? line.y.at(-1) === y[0] : x.every((at, n) => line.y[line.x.indexOf(at)] === y[n]);
+      const shared = lines.find((line) => line.kind === kind && covers(line));
+      if (shared) shared.colour = INK;
+      else lines.push({ kind, whose: label, colour, dash: DASHES[kind], x, y });
     }
   }
-  return [...lines.values()].map(({ kind, whose, ...line }, _, others) => {
-    const isAlone = others.filter((other) => other.kind === kind).length === 1;
-    const name = names[kind][0].toUpperCase() + names[kind].slice(1);
-    return { ...line, dash: DASHES[kind], label: isAlone ? name : `${name} for ${whose}` };
+  return lines.map((line) => {
+    const isAlone = lines.filter((other) => other.kind === line.kind).length === 1;
+    const name = names[line.kind].replace(/^./, (letter) => letter.toUpperCase());
+    return { ...line, label: isAlone ? name : `${name} for ${line.whose}` };
   });
 }
 
+/** A metric that all runs share is named in a heading, and otherwise in a column. */
 function outcomes(runs) {
+  const metrics = unique(runs.map((run) => run.scale.label));
+  const ifMixed = (cell) => (metrics.length === 1 ? [] : [cell]);
   const rows = runs.map(({ label, scale, scores: { outcome } }) => {
-    const estimate = (name, signed) =>
-      outcome[name] === null ? null : { value: outcome[name], low: outcome[`${name}_low`], high: outcome[`${name}_high`], signed };
-    const words = [outcome.bwt !== null && outcome.forgetting_words, outcome.beating_words].filter(Boolean);
-    return [label, scale.label, outcome.seeds, estimate("final"), estimate("bwt", true), estimate("lead", true), words.join("; ")];
+    const [final, bwt, lead] = ["final", "bwt", "lead"].map((name) => {
+      const [value, low, high] = ["", "_low", "_high"].map((end) => outcome[name + end]);
+      return value === null ? null : { value, low, high, signed: name !== "final" };
+    });
+    const words = [bwt && outcome.forgetting_words, outcome.beating_words].filter(Boolean);
+    return [label, ...ifMixed(scale.label), outcome.seeds, final, bwt, lead, words.join("; ")];
   });
-  const header = ["Run", "Metric", "Seeds", "Final", "BWT", "Over no learning", "Outcome"];
+  const final = metrics.length === 1 ? `Final ${metrics[0]}` : "Final";
+  const header = ["Run", ...ifMixed("Metric"), "Seeds", final, "BWT", "Over no learning", "Outcome"];
   return { name: "runs", caption: "How each run ended, with 95% intervals.", header, rows };
 }
