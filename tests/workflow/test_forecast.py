@@ -79,7 +79,7 @@ def test_measuring_times_every_costly_job_and_writes_nothing(boxes):
     size = sum(shard.stat().st_size for shard in shards)
     for shard in shards:
         shard.unlink()
-    config = boxes.config | {"shared_dataset": boxes.folder / "shared"}
+    config = boxes.config | {"shared_dataset": boxes.folder / "shared", "sdfnet": {"steps": 24}}
     before = listing(boxes.folder)
     estimates = forecast(["fig4"], config)
     assert listing(boxes.folder) == before
@@ -89,7 +89,6 @@ def test_measuring_times_every_costly_job_and_writes_nothing(boxes):
     assert timed == {"sdf_samples": "measured (CPU)", "train": network, "evaluate": network}
     foreseen = sum(e.bytes for e in estimates.values() if e.job.kind == "shard")
     assert foreseen == pytest.approx(size, rel=0.2)
-    # Twelve epochs over two objects, in each of two exposures.
     assert "Training: 24 steps on 48 samples." in summarise(estimates, load_settings(config))
 
 
@@ -142,7 +141,7 @@ def test_checkpoint_sizes_are_exact(boxes, optimiser, scored, kept):
     assert foreseen == sum(tensor_bytes(load_checkpoint(file)) for file in files)
 
 
-@pytest.mark.parametrize("model", ["sdfnet", "occnet"])
+@pytest.mark.parametrize("model", ["sdfnet", "occnet", "pixelsdf"])
 def test_scoring_is_timed_on_a_mesh_like_the_object(boxes, model):
     plan = boxes.plan(scoring={"thresholds": [10]})
     run_seed = plan.run_seed(plan.runs[f"{model}-vc-2.5d-single"], 0)

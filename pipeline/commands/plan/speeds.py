@@ -58,7 +58,7 @@ class Speeds:
         data, items = self.samples.data(run_seed, keep_in_memory=not hardware.loader_workers)
         name = items[0].class_name
         task = TASKS[run.task](run, data, sorted({name, *run_seed.classes}), run_seed.scoring)
-        trainer = Trainer(task, (), 0, hardware)
+        trainer = Trainer(task, ((name,),), 0, hardware)
         trainer.exposure = Exposure(1, (name,), tuple(task.labels), items)
         task.announce(trainer.network, trainer.exposure.seen)
 
