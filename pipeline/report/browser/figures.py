@@ -22,6 +22,8 @@ CONTEXT = {
     "ceiling": "Ceiling",
     "empty": "Share empty",
 }
+LEAST_GAP = 8
+"""Blank rows of pixels below a title. There are fewer below the dot of an i."""
 
 
 def describe(
@@ -47,9 +49,9 @@ def describe(
 
 def _untitled(picture: Image.Image) -> Image.Image:
     """Without its first line, which the page has as a heading."""
-    is_blank = np.asarray(picture.convert("L")).min(1) == 255
-    title_end = np.argmax(~is_blank[:-1] & is_blank[1:]) + 1
-    return picture.crop((0, int(title_end), *picture.size))
+    inked = np.flatnonzero(np.asarray(picture.convert("L")).min(1) < 255)
+    gaps = np.flatnonzero(np.diff(inked) > LEAST_GAP)
+    return picture.crop((0, inked[gaps[0]] + 1, *picture.size)) if len(gaps) else picture
 
 
 def _rows(figure: Figure, context: Sequence[Context], results: Results) -> Iterator[dict[str, Any]]:

@@ -21,8 +21,9 @@ def leading_outcomes(
     """Of the headline runs that are built, and then the user's; or else of the first that are."""
     curves = [curve for panel in headline.panels for curve in panel.curves if curve.run in names]
     others = [Curve(name.label, run) for run, name in names.items() if run.schedule.kind != "batch"]
-    curves += [curve for curve in others if names[curve.run].group == OWN]
-    return [outcome(curve, metrics[curve.run][0], results) for curve in (curves or others)[:MOST]]
+    own = [curve for curve in others if names[curve.run].group == OWN]
+    leading = curves + own if curves else others
+    return [outcome(curve, metrics[curve.run][0], results) for curve in leading[:MOST]]
 
 
 def data_facts(metrics: Mapping[Run, Sequence[str]], results: Results) -> dict[str, Any]:

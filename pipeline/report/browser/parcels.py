@@ -54,9 +54,10 @@ def data_uri(picture: Image.Image) -> str:
 
 
 def _plain(data: Any) -> Any:
-    """JSON has no NaN. Numbers keep six digits, as in CSV files. An array must be of integers."""
+    """JSON has no NaN. Six digits are plenty. An array must be of integers."""
     if isinstance(data, float):
-        return float(f"{data:.6g}") if math.isfinite(data) else None
+        rounded = float(f"{data:.6g}") if abs(data) < 1 else round(data, 6)
+        return rounded if math.isfinite(data) else None
     if isinstance(data, dict):
         return {key: _plain(value) for key, value in data.items()}
     if isinstance(data, list | tuple):

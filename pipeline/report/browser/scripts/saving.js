@@ -8,7 +8,7 @@ const isNumeric = (cell) => typeof cell === "number" || isEstimate(cell);
 function columnsOf({ header, rows }) {
   return header.map((_, place) => {
     const cells = rows.map((row) => row[place]);
-    const isCount = cells.every((cell) => cell === null || Number.isInteger(cell)) && cells.some(Boolean);
+    const isCount = cells.every((cell) => cell === null || Number.isInteger(cell));
     return { numeric: cells.some(isNumeric), estimated: cells.some(isEstimate), digits: isCount ? 0 : 3 };
   });
 }
