@@ -5,7 +5,7 @@ preset: demo
 results: results/meshes55
 corpus: {stratified: true}
 
-seeds: 4
+seeds: 3
 scoring:
   objects: 2
   core_objects: 4

@@ -35,6 +35,7 @@ def pixelsdf_figures(settings: Settings) -> dict[str, Figure]:
     )
     figures = [
         Figure(HEADLINE_FIGURE, "Learning class by class, with no memory", panels=headline),
+        Figure("pixelsdf-meshes", "Shapes from the side", "sides", headline[:1], (), ("sketch",)),
         Figure("pixelsdf-rgb", "PixelSDF from one RGB view", panels=(beside_sdfnet("rgb"),)),
         Figure("pixelsdf-schedules", "PixelSDF on every schedule", panels=schedules),
     ]

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from pipeline.experiments.figures import Figure
-from pipeline.report import classes, classifiers, comparison, curves, meshes, tables
+from pipeline.report import classes, classifiers, comparison, curves, meshes, sides, tables
 from pipeline.report.results import Results
 
 LAYOUTS: dict[str, Callable[[Figure, Results, Path], None]] = {
@@ -14,6 +14,7 @@ LAYOUTS: dict[str, Callable[[Figure, Results, Path], None]] = {
     "classes": classes.class_curves,
     "meshes": partial(meshes.gallery, rows=slice(0, 3)),
     "more-meshes": partial(meshes.gallery, rows=slice(3, 8)),
+    "sides": sides.from_the_side,
     "count-table": tables.object_counts,
     "shift-table": tables.shift_and_transfer,
     "probe-table": tables.linear_probes,

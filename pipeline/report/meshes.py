@@ -23,6 +23,12 @@ class Cell(NamedTuple):
     picture: np.ndarray
     caption: str = ""
 
+    def draw(self, axes: Any, limit: float) -> None:
+        """Cropped to `limit`, with the picture's edge at 1."""
+        axes.imshow(self.picture, extent=(-1, 1, -1, 1))
+        axes.set(xlim=(-limit, limit), ylim=(-limit, limit))
+        axes.set_xlabel(self.caption, fontsize=7.5, labelpad=0)
+
 
 def gallery(figure: Figure, results: Results, stem: Path, rows: slice) -> None:
     """`rows` picks from a fixed order of the showcase objects, so none is chosen for its looks."""
@@ -110,9 +116,7 @@ def _draw(grid: np.ndarray, headings: Sequence[str], half: dict[str, list[Cell]]
         row[0].set_ylabel(name)
         limit = 1.05 * max(reach(cell.picture) for cell in cells)
         for axes, cell in zip(row, cells, strict=True):
-            axes.imshow(cell.picture, extent=(-1, 1, -1, 1))
-            axes.set(xlim=(-limit, limit), ylim=(-limit, limit))
-            axes.set_xlabel(cell.caption, fontsize=7.5, labelpad=0)
+            cell.draw(axes, limit)
 
 
 def reach(picture: np.ndarray) -> float:

@@ -101,7 +101,7 @@ class PixelRecipe(FieldRecipe):
     """The image encoder, which is the first half of a U-Net."""
     turns: bool = True
     """Train on quarter turns and mirror images of each view too."""
-    mirror_planes: int = Field(default=1, ge=0, le=4)
+    mirror_planes: int = Field(default=3, ge=0, le=4)
     """Planes of symmetry that are sought in a 2.5D input, to complete its hidden side."""
     code: int = Field(default=64, ge=2)
     """Features at each pixel."""
@@ -114,7 +114,7 @@ class PixelRecipe(FieldRecipe):
     trained_share: float = Field(default=0.125, gt=0, le=1)
     """The share of those that is trained on. Samples in line with the object are preferred."""
     near_weight: PositiveFloat = 3
-    """Weight of the SDF loss within 0.01 of the surface."""
+    """Weight of the SDF loss within 0.015 of the surface."""
     summed_loss: bool = False
     """Whether Adam sees the SDF loss summed over the queries."""
     scored: Literal["last", "best"] = "last"

@@ -13,8 +13,9 @@ from pipeline.learning.networks.pixelsdf import PixelSDF
 from pipeline.learning.networks.pixelsdf.surface import pixel_of
 from pipeline.learning.tasks.shapes import ViewField
 
-CLAMP = 0.05
-"""The network need not tell distances apart beyond this one."""
+NEAR, CLAMP, OVERSHOOT = 0.015, 0.05, 0.1
+"""Distances under `NEAR` get the recipe's `near_weight`. Those over `CLAMP` need not be told
+apart, so a prediction beyond it, on the right side, gets only the weight `OVERSHOOT`."""
 BESIDE, CLOSE, FAR = 0.2, 2.0, 12.0
 """The odds of choosing a sample, against 1 for one near the surface: if it projects beside the
 object, and if it projects onto the object from over 0.03 and over 0.1 outside it."""
@@ -47,8 +48,11 @@ class PixelField(ViewField):
         return batch | {"points": points, "sdf": batch["sdf"].gather(1, chosen)}
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
-        predicted = network(batch["input"], batch["points"])
-        return self._sdf_error(predicted, batch["sdf"].clamp(-CLAMP, CLAMP))
+        sdf = batch["sdf"]
+        error = network(batch["input"], batch["points"]) - sdf.clamp(-CLAMP, CLAMP)
+        overshoots = (sdf.abs() > CLAMP) & (error * sdf > 0)
+        weights = torch.where(sdf.abs() < NEAR, self.recipe.near_weight, 1.0)
+        return (weights.where(~overshoots, OVERSHOOT) * error.abs()).mean()
 
     def _hardest(self, batch: Batch) -> Tensor:
         """Which samples to train on, (B, N).
