@@ -155,7 +155,8 @@ class Plan:
         classes = self.study.corpus.classes if figure.runs else None
         files = scores + analyses + self.datasets.files(figure.stages, classes)
         builtin = self.datasets.builtin_corpus
-        return files + ([builtin] if builtin and "meshes" in figure.layout else [])
+        draws_truth = figure.layout in ("meshes", "more-meshes", "sides")
+        return files + ([builtin] if builtin and draws_truth else [])
 
     def stamp(self, name: str, *shaping: object) -> str:
         """A small file that tells what a result with a fixed name was last made from."""
