@@ -31,6 +31,8 @@ class Row(StrEnum):
     sdf = auto()
     rgb = auto()
     sketches = auto()
+    reading = auto()
+    hashing = auto()
     loading = auto()
     training = auto()
     methods = auto()

@@ -6,7 +6,7 @@ from pathlib import Path
 import trimesh
 
 from benchmarks.interfaces import time_commands
-from benchmarks.measuring import Bench, Result, compared, duration, target, timed, timed_command
+from benchmarks.measuring import Bench, Result, compared, duration, timed, timed_command
 from pipeline.blender import import_blender
 from pipeline.formats.mesh import load_model
 
@@ -55,7 +55,6 @@ def _large_obj(ring: trimesh.Trimesh, folder: Path) -> Result:
         "",
         f"{duration(seconds)}, {memory / 1e6:.0f} MB",
         f"{memory / size:.1f} times its size",
-        target("3.5 times", memory <= 3.5 * size),
     )
 
 

@@ -4,11 +4,12 @@ Stock means Blender's defaults, 25 samples and the whole frame. The truth is sto
 """
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import Bench, Result, compared, duration, target, timed
+from benchmarks.measuring import Bench, Result, compared, duration, largest_shares, target, timed
 from pipeline.corpus.views import object_poses
 from pipeline.formats.mesh import load_model
 from pipeline.geometry.camera import screen_box
@@ -40,7 +41,7 @@ def measure(bench: Bench) -> list[Result]:
     worst = max(losses, key=lambda pair: pair[0] - pair[1])
     peer_time, our_time = np.mean(times, axis=0)
     return [
-        compared("An RGB view", peer_time, our_time, 7),
+        compared("An RGB view", peer_time, our_time, 7, partial(_profile, *objects[0])),
         _quality("Its PSNR, mean", *np.mean(losses, axis=0)),
         _quality("Its PSNR, the mesh that loses most", *worst),
         _quality("The PSNR of its alpha, mean", *np.mean(outlines, axis=0)),
@@ -48,6 +49,19 @@ def measure(bench: Bench) -> list[Result]:
             "An RGB view as in the demo", "", duration(sum(small) / len(small) / SMALL[0].count)
         ),
     ]
+
+
+def _profile(path: Path, name: Name) -> str:
+    """From renders that leave out one part after another."""
+    blender.the_scene.cache_clear()  # The peer has changed its settings.
+    views, raw = VIEWS.but(count=STOCK_VIEWS), RgbSettings(denoise=False)
+    bare = views.but(size=16), raw.but(samples=1)
+    _, whole, noisy, fixed = (
+        timed(rgb_views, path, name, "y", *settings, "cpu", 1)[0]
+        for settings in (bare, (views, RgbSettings()), (views, raw), bare)
+    )
+    parts = {"paths": noisy - fixed, "denoising": whole - noisy, "reading and setting up": fixed}
+    return largest_shares(parts.items())
 
 
 def _quality(work: str, peer: float, ours: float) -> Result:

@@ -1,11 +1,12 @@
 """SDF samples beside mesh-to-sdf, and their agreement with the authors' tool."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import Bench, Result, compared, target, timed
+from benchmarks.measuring import Bench, Result, compared, python_profile, target, timed
 from pipeline import load_mesh, signed_distance
 from pipeline.errors import UserError
 from pipeline.geometry.conventions import SURFACE_LEVEL
@@ -20,16 +21,19 @@ def measure(bench: Bench) -> list[Result]:
     def peer(path: Path, points: np.ndarray) -> None:
         mesh_to_sdf(load_mesh(path), points)
 
-    sdf_samples(bench.meshes[0], ("", ""), "y", SdfSettings())  # imports what it needs
+    sample = partial(sdf_samples, name=("", ""), up="y", sdf=SdfSettings())
+    sample(bench.meshes[0])  # imports what it needs
     times = []
     for path in bench.meshes:
-        ours, arrays = timed(sdf_samples, path, ("", ""), "y", SdfSettings())
+        ours, arrays = timed(sample, path)
         times.append((timed(peer, path, arrays["points"])[0], ours))
     peers, ours = np.transpose(times)
     worst = np.argmin(peers / ours)
+    of_all = partial(python_profile, lambda: [*map(sample, bench.meshes)])
+    of_worst = partial(python_profile, sample, bench.meshes[worst])
     return [
-        compared("SDF samples, a mesh", peers.mean(), ours.mean(), 25),
-        compared("SDF samples, the mesh with the least gain", peers[worst], ours[worst], 25),
+        compared("SDF samples, a mesh", peers.mean(), ours.mean(), 40, of_all),
+        compared("The mesh with the least gain", peers[worst], ours[worst], 25, of_worst),
         *(_agreement(bench.sdf_reference, bench.folder) if bench.sdf_reference else ()),
     ]
 

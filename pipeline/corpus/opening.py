@@ -2,6 +2,7 @@
 
 import errno
 import functools
+import io
 import posixpath
 import shutil
 import tempfile
@@ -21,6 +22,8 @@ from pipeline.errors import MeshError, UserError
 from pipeline.formats import limits
 from pipeline.formats.companions import files_read
 from pipeline.formats.finding import Finder, Listing
+
+_SMALL_FILE_BYTES = 1 << 23
 
 
 @contextmanager
@@ -88,7 +91,10 @@ class _ZipFinder(Finder):
 
     def open(self, path: Path) -> BinaryIO:
         limits.check_file_size(self.size(path))
-        return cast(BinaryIO, self._zip.open(self._files[_key(path)]))
+        member = self._files[_key(path)]
+        if member.file_size <= _SMALL_FILE_BYTES:
+            return io.BytesIO(_inflated(self._zip, member))
+        return cast(BinaryIO, self._zip.open(member))
 
     def size(self, path: Path) -> int:
         """As the zip declares it, which is where zipfile stops."""
@@ -99,6 +105,12 @@ class _ZipFinder(Finder):
 def _zip_finder(path: Path, version: object) -> _ZipFinder:
     """A shard's objects share a zip, and reading its directory can take seconds."""
     return _ZipFinder(path)
+
+
+@functools.lru_cache(maxsize=16)
+def _inflated(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """A model is searched for its companions, and then read again to be hashed or unpacked."""
+    return archive.read(member)
 
 
 def _unpack(finder: _ZipFinder, files: list[Path], folder: Path) -> None:

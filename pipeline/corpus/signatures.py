@@ -21,19 +21,21 @@ def surface_moments(path: Path, axes: str) -> list[float]:
     triangles.
     """
     from pipeline.formats.mesh import load_mesh  # Planning imports trimesh only in a child.
+    from pipeline.formats.polygons import FACES_AT_ONCE
+    from pipeline.geometry.triangles import lengths
 
     mesh = load_mesh(path, up=axes)
     vertices = np.asarray(mesh.vertices)
-    corners = vertices[np.asarray(mesh.faces)]
-    ends = np.roll(corners, 1, axis=1)
-    sides = ends - corners
-    areas = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1) / 2
-    # The midpoints of a triangle's sides integrate any quadratic over it exactly.
-    points = ((corners + ends) / 2).reshape(-1, 3)
-    weights = areas.repeat(3) / (3 * areas.sum())
-    second = (points.T * weights) @ points
-    moments = np.ptp(vertices, axis=0), np.log(areas.sum()), weights @ points
-    return np.hstack([*moments, second[np.triu_indices(3)]]).round(7).tolist()
+    faces, sums = np.asarray(mesh.faces), np.zeros((4, 4))
+    # With a fourth coordinate of 1, one product integrates 1, x and xx together.
+    points = np.column_stack([vertices, np.ones(len(vertices))])
+    for start in range(0, len(faces), FACES_AT_ONCE):
+        a, b, c = points.take(faces[start : start + FACES_AT_ONCE].T, axis=0)
+        areas = lengths(np.cross((b - a)[:, :3], (c - a)[:, :3])) / 2
+        sums += sum((own.T * areas) @ own for own in (a, b, c, a + b + c)) / 12
+    area, first, second = sums[3, 3], sums[3, :3], sums[np.triu_indices(3)]
+    moments = np.ptp(vertices, axis=0), np.log(area), first / area, second / area
+    return np.hstack(moments).round(7).tolist()
 
 
 def stored_geometry(path: Path, finder: Finder) -> str:
