@@ -3,6 +3,7 @@
 import numpy as np
 
 from pipeline.errors import MeshError
+from pipeline.geometry.neighbours import z_order
 from pipeline.geometry.solid import TOLERANCE, OuterSolid
 from pipeline.geometry.triangles import area_vectors, dot, draw_by_weight, lengths, points_on, unit
 
@@ -43,11 +44,12 @@ class _OffsetSurface:
 
     def __init__(self, solid: OuterSolid, lift: float) -> None:
         self.solid, self.lift = solid, lift
-        self.corners = solid.vertices[solid.faces]
-        vectors = area_vectors(self.corners)
+        vectors = area_vectors(solid.vertices[solid.faces])
+        vertices = solid.vertices.astype(np.float32)
+        self.corners = vertices[solid.faces]
         self.side_normals = unit(np.hstack([vectors, -vectors]).reshape(-1, 3)).astype(np.float32)
         self.side_areas = np.repeat(lengths(vectors), 2)
-        self.ridges = _Ridges(solid.vertices, solid.faces) if lift > 0 else None
+        self.ridges = _Ridges(vertices, solid.faces) if lift > 0 else None
 
     def draw(self, draws: int, rng: np.random.Generator) -> list[Cloud]:
         """Those of `draws` uniform candidates that are on the outside, in the grid's frame."""
@@ -67,10 +69,19 @@ class _OffsetSurface:
         facing = np.flatnonzero(flooded)
         seen = facing[self._sees(lookouts[facing], feet[facing], faces[facing])]
         nooks = np.flatnonzero(~flooded & self.solid.flood.comes_near(lookouts))
+        nooks = nooks[~self._in_plate(feet[nooks], normals[nooks], faces[nooks])]
+        nooks = nooks[z_order(feet[nooks])]  # which makes the search for their balls quicker
         return [
             (feet[seen] + self.lift * normals[seen], normals[seen]),
             self._in_nooks(feet[nooks], normals[nooks], faces[nooks], rng),
         ]
+
+    def _in_plate(self, feet: np.ndarray, normals: np.ndarray, faces: np.ndarray) -> np.ndarray:
+        """Whether the flood lies behind each foot, and a wall just in front of it."""
+        steps = self.solid.standoff * normals
+        inner = self.solid.flood.reaches(feet - steps)
+        inner[inner] = ~self._sees(feet[inner] + steps[inner], feet[inner], faces[inner])
+        return inner
 
     def _in_nooks(
         self, feet: np.ndarray, normals: np.ndarray, faces: np.ndarray, rng: np.random.Generator
@@ -124,7 +135,7 @@ class _Ridges:
         # Each edge's first face lies at angle 0. Normals point into an opening wider than pi,
         # which must hold the angle pi, and stay a right angle from the faces that bound it.
         angles = np.arctan2(dot(wings, self.y[edge]), dot(wings, self.x[edge]))
-        highest, lowest = np.zeros((2, len(first)))
+        highest, lowest = np.zeros((2, len(first)), angles.dtype)
         np.maximum.at(highest, edge, angles)
         np.minimum.at(lowest, edge, angles)
         self.first_angles = highest + np.pi / 2

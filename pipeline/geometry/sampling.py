@@ -114,7 +114,7 @@ class _BandSampler:
         while len(rows) < count and tried < budget:
             points = self._propose(band, draws, inside=inside).astype(np.float32)
             if inside:
-                points = points[~self.solid.is_clear_of(points)]
+                points = self._possibly_under(points, band.near)
             sdf = self.field(points)
             in_band = (band.near <= abs(sdf)) & (abs(sdf) < band.far)
             kept = in_band & ((sdf <= SURFACE_LEVEL) == inside)
@@ -125,6 +125,12 @@ class _BandSampler:
             wanted = int(1.03 * (count - len(rows)) * tried / max(len(rows), 1)) + 32
             draws = min(wanted, budget - tried)
         return rows[:count]
+
+    def _possibly_under(self, points: np.ndarray, depth: float) -> np.ndarray:
+        """Without the points that are plainly outside, or within `depth` of being so."""
+        for step in np.unique(depth * np.vstack([np.eye(3), -np.eye(3), np.zeros(3)]), axis=0):
+            points = points[~self.solid.is_clear_of(points + step)]
+        return points
 
     def _propose(self, band: Band, count: int, *, inside: bool) -> np.ndarray:
         if np.isinf(band.far):

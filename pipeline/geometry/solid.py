@@ -53,7 +53,7 @@ class OuterSolid:
         self._scene = EmbreeScene(robust=True)
         TriangleMesh(self._scene, self.vertices.astype(np.float32), self.faces.astype(np.int32))
         self._shore = self.flood.shore()
-        self._shore_tree = KDTree(self._shore, leafsize=32)
+        self._shore_tree = KDTree(self._shore)
         self._radii = np.full(len(self._shore), np.nan, np.float32)
 
     def signed_distance(self, points: np.ndarray) -> np.ndarray:

@@ -48,7 +48,6 @@ def render_rgb(
     """
     scene = the_scene()
     scene.cycles.device = choose_device(device)
-    scene.render.compositor_denoise_device = scene.cycles.device
     scene.cycles.samples = samples
     use_film(scene, denoise)
     scene.render.resolution_x = scene.render.resolution_y = size

@@ -25,7 +25,8 @@ def use_film(scene: Any, is_used: bool) -> None:
 def build_film(scene: Any) -> None:
     """Fill the scene's empty compositor tree."""
     use_film(scene, True)
-    scene.render.compositor_device = "CPU"  # The other needs OpenGL, which clusters often lack.
+    # On a GPU the compositor needs OpenGL, which clusters often lack.
+    scene.render.compositor_device = scene.render.compositor_denoise_device = "CPU"
     tree = scene.compositing_node_group
     node = functools.partial(add_node, tree)
 

@@ -140,6 +140,40 @@ def test_a_coarse_sphere_is_shaded_like_a_fine_one(render):
     assert np.abs(coarse.astype(int) - fine)[22:42, 22:42, :3].mean() < 1
 
 
+def test_a_denoised_view_is_close_to_one_of_many_paths(render):
+    """In colour, in sharpness and at the outline, on a texture that is half in shadow."""
+    chequers = texture_of(*[[RED, GREEN] * 2, [GREEN, RED] * 2] * 2)
+    model = square(Material(texture=chequers), faces=np.vstack([FACES, [[0, 1, 2]]]))
+    model.mesh.vertices = np.vstack([SQUARE, [[-0.3, 0, 0.3], [0.3, 0.1, 0.3], [0, 0.4, 0.4]]])
+    model.mesh.faces = np.vstack([FACES, [[4, 5, 6]]])
+    pose = trimesh.transformations.euler_matrix(0.3, 0.4, 0.2)[None, :3, :3]
+    truth, noisy, clean = (
+        render(model, pose, **options)[0].astype(float)
+        for options in ({"samples": 256}, {"samples": 10}, {"samples": 10, "denoise": True})
+    )
+
+    def error(image, pixels, channels):
+        return np.sqrt(np.square(image - truth)[pixels][:, channels].mean())
+
+    covered, touched = truth[..., 3] == 255, truth[..., 3] > 0
+    assert error(clean, covered, np.s_[:3]) < 0.8 * error(noisy, covered, np.s_[:3])
+    assert error(clean, touched, 3) < error(noisy, touched, 3)
+    for pixels in (covered, touched & ~covered & (truth[..., 3] > 60)):
+        assert clean[pixels].mean(axis=0) == pytest.approx(truth[pixels].mean(axis=0), rel=0.03)
+    edges = [np.square(np.diff(image[INTERIOR], axis=0)).sum() for image in (clean, truth)]
+    assert edges[0] == pytest.approx(edges[1], rel=0.15)
+
+
+def test_a_mesh_of_many_faces_looks_the_same_as_an_instance(render):
+    box = trimesh.creation.box([1, 0.6, 0.3])
+    padded = np.vstack([box.faces, np.zeros((10_000, 3), int)])  # with faces of no area
+    poses = sample_poses(np.random.default_rng(0), 3)
+    plain, instanced = (
+        render(plain_model(box.vertices, faces), poses, size=32) for faces in (box.faces, padded)
+    )
+    assert np.abs(plain.astype(int) - instanced).max() <= 1
+
+
 def test_nothing_carries_over_from_one_object_to_the_next(render):
     models = [square(Material(texture=texture_of([colour]))) for colour in (RED, GREEN, BLUE)]
     first = [render(model, size=16) for model in models]
