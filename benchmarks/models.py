@@ -14,3 +14,8 @@ MODELS: dict[str, Callable[[PaperRuns], Run]] = {
     "ResNet-34 classifier": lambda runs: runs.classifier("fine-tuning"),
     "Image autoencoder": lambda runs: runs.image_autoencoder("single"),
 }
+ALL_MODELS = MODELS | {
+    "PixelSDF": lambda runs: runs.field("pixelsdf", "2.5d", "single"),
+    "PixelSDF from RGB": lambda runs: runs.field("pixelsdf", "rgb", "single"),
+}
+"""With our own, which have no peer."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.models import MODELS
+from benchmarks.models import ALL_MODELS
 from pipeline.corpus.views import object_poses
 from pipeline.experiments.methods import BUILT_IN_METHODS
 from pipeline.experiments.runs import PaperRuns
@@ -49,7 +49,7 @@ class Generated:
         self, model: str, hardware: Hardware, method: str = "", **changes: object
     ) -> Trainer:
         """With random weights, and one exposure of all classes; or with a `method`, two of half."""
-        run = MODELS[model](PaperRuns(self.settings))
+        run = ALL_MODELS[model](PaperRuns(self.settings))
         if run.encoder:
             changes["encoder"] = run.encoder.but(weights=None)
         run = replace(run, recipe=run.recipe.but(**changes))

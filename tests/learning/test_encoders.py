@@ -16,7 +16,12 @@ from pipeline.store.checkpoints import load_checkpoint
 from pipeline.store.weights import read_architecture, store_weights
 from pipeline.workflow.jobs import downloads
 
-RUNS = ["sdfnet-vc-2.5d-single", "uresnet-depth-normals-single", "classifier-single-fine-tuning"]
+RUNS = [
+    "sdfnet-vc-2.5d-single",
+    "pixelsdf-vc-rgb-single",
+    "uresnet-depth-normals-single",
+    "classifier-single-fine-tuning",
+]
 
 
 @pytest.fixture(scope="module")

@@ -13,11 +13,12 @@ from torch.utils._pytree import tree_leaves
 
 from benchmarks.gpu.checks import SMALL_CARD
 from benchmarks.gpu.data import Generated, items
-from benchmarks.models import MODELS
+from benchmarks.models import ALL_MODELS
 from pipeline.learning import inputs
 from pipeline.learning.evaluation import score_exposure
 from pipeline.learning.hardware import Hardware
 from pipeline.learning.networks import recomputation
+from pipeline.learning.networks.pixelsdf import symmetry
 from pipeline.settings.load import load_settings
 
 
@@ -98,7 +99,7 @@ def fake_tensors(monkeypatch):
     monkeypatch.setattr(FakeTensor, "numpy", numpy)
     monkeypatch.setattr(FakeTensor, "pin_memory", lambda tensor: tensor)
     monkeypatch.setattr(recomputation, "memory_limit", SMALL_CARD)
-    caches = inputs._nearest, inputs._imagenet_scale
+    caches = inputs._nearest, inputs._imagenet_scale, symmetry._hemisphere
     for cache in caches:
         cache.cache_clear()
     with FakeTensorMode(allow_non_fake_inputs=True), Ones():
@@ -140,7 +141,7 @@ def test_a_tensor_left_on_the_cpu_is_noticed(fake_cuda):
 @pytest.mark.parametrize(
     ("precision", "optimiser"), [("bfloat16", "muon"), ("float16", "adam"), ("float32", "sgd")]
 )
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize("model", ALL_MODELS)
 def test_every_task_trains_and_is_scored_on_cuda(small, fake_cuda, model, precision, optimiser):
     hardware = Hardware("cuda", precision)
     trainer = small.trainer(model, hardware, epochs=1, batch_size=400, optimiser=optimiser)
@@ -151,8 +152,8 @@ def test_every_task_trains_and_is_scored_on_cuda(small, fake_cuda, model, precis
 
 
 @pytest.mark.parametrize("precision", ["float16", "float32"])
-@pytest.mark.parametrize("model", MODELS)
-def test_every_model_of_the_paper_fits_an_11_gb_card(large, fake_tensors, model, precision):
+@pytest.mark.parametrize("model", ALL_MODELS)
+def test_every_model_at_the_paper_preset_fits_an_11_gb_card(large, fake_tensors, model, precision):
     with Peak() as peak:
         trainer = large.trainer(model, Hardware(precision=precision), epochs=1, min_steps=2)
         trainer.advance()

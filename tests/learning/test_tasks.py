@@ -18,6 +18,8 @@ from pipeline.learning.tasks.shapes import TURNS
 OVERFITS = {
     "sdfnet-vc-2.5d-single": ("fscore@5", 0.75),
     "sdfnet-oc-rgb-core": ("fscore@5", 0.75),
+    "pixelsdf-vc-2.5d-single": ("fscore@2", 0.75),
+    "pixelsdf-vc-rgb-single": ("fscore@5", 0.75),
     "occnet-vc-2.5d-single": ("fscore@10", 0.7),
     "sdfnet-vc-points-single": ("fscore@5", 0.75),
     "convsdfnet-vc-points-single": ("fscore@5", 0.75),

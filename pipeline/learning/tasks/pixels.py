@@ -10,7 +10,7 @@ from pipeline.errors import UserError
 from pipeline.learning import inputs
 from pipeline.learning.hardware import Batch
 from pipeline.learning.networks.pixelsdf import PixelSDF
-from pipeline.learning.networks.pixelsdf.surface import pixel_of
+from pipeline.learning.networks.pixelsdf.surface import depth_at_centres, pixel_of, pixel_rays
 from pipeline.learning.tasks.shapes import ViewField
 
 NEAR, CLAMP, OVERSHOOT = 0.015, 0.05, 0.1
@@ -35,6 +35,9 @@ class PixelField(ViewField):
             return super().input(batch)
         size = self.recipe.encoder.input_size
         normals, depth = (inputs.planes(batch[name], size) for name in ("normals", "depth"))
+        if (stored := batch["depth"].shape[1]) != size:
+            rays = pixel_rays(stored, depth.device).T.reshape(1, stored, stored, 3)
+            depth = depth_at_centres(depth, normals, inputs.planes(rays, size))
         if "turn" in batch:
             normals = (batch["turn"] @ normals.flatten(2)).view_as(normals)
         return _turned(torch.cat([normals, depth], dim=1), batch)

@@ -30,6 +30,25 @@ def pixel_of(points: Tensor, side: int) -> Tensor:
     return column.add_(row, alpha=side).long()
 
 
+def pixel_rays(side: int, device: torch.device) -> Tensor:
+    """(3, S * S): the direction through each pixel's centre, with z = -1."""
+    slopes = (torch.arange(side, device=device) + 0.5 - side / 2) / (side * FOCAL)
+    x, y = torch.meshgrid(slopes, -slopes, indexing="xy")
+    return torch.stack([x, y, -torch.ones_like(x)]).flatten(1)
+
+
+def depth_at_centres(depth: Tensor, normals: Tensor, rays: Tensor) -> Tensor:
+    """Resized maps (B, C, S, S) hold depths along other `rays` than their own pixels' centres.
+
+    Each moves there along its tangent plane, by at most a few pixels' width.
+    """
+    side = depth.shape[-1]
+    own = pixel_rays(side, depth.device).view(3, side, side)
+    before, after = ((normals * these).sum(1, keepdim=True) for these in (rays, own))
+    most = 3 / (side * FOCAL)
+    return depth * (before / after.clamp(max=-1e-6)).clamp(1 - most, 1 + most)
+
+
 def nearest_on_object(silhouettes: Tensor) -> tuple[Tensor, Tensor]:
     """For each pixel of (B, 1, S, S), flat: one nearby on the object, and the rings up to it."""
     reached = silhouettes.float()
@@ -99,6 +118,6 @@ class Surface(NamedTuple):
 
 
 def _back_projected(depth: Tensor, side: int) -> Tensor:
-    slopes = (torch.arange(side, device=depth.device) + 0.5 - side / 2) / (side * FOCAL)
-    x, y = slopes.repeat(side), -slopes.repeat_interleave(side, output_size=side * side)
-    return torch.stack([depth * x, depth * y, CAMERA_DISTANCE - depth])
+    points = depth * pixel_rays(side, depth.device)[:, None]
+    points[2] += CAMERA_DISTANCE
+    return points
