@@ -112,9 +112,11 @@ def _each(work: Callable[[int], object], batch: int, hardware: Hardware) -> floa
     """Seconds per item, from ever more of them: first part of a batch, and then whole ones."""
     on_gpu = hardware.device == "cuda"
     work(count := batch if on_gpu else min(batch, 4))  # to warm up
+    fewer, sooner = 0, 0.0  # The difference from these leaves out the start of the loaders.
     while (taken := timed(work, count, on_gpu=on_gpu)) < SECONDS[hardware.device]:
+        fewer, sooner = (count, taken) if on_gpu else (0, 0)
         count = min(4 * count, batch) if count < batch else 3 * count
-    return taken / count
+    return (taken - sooner) / (count - fewer)
 
 
 @cache
