@@ -6,6 +6,7 @@ results: results/meshes55
 corpus: {stratified: true}
 
 seeds: 3
+seeds_of: {uresnet-*-batch: 1, autoencoder-*-batch: 1, classifier-subset-batch-*: 1}
 scoring:
   objects: 2
   core_objects: 4
@@ -19,7 +20,7 @@ image_experiments: {classes_per_exposure: 5, exemplars: [275, 550, 1100], repeat
 
 sdfnet: {steps: 1430, learning_rate: 0.008, near_weight: 2}
 pointnet: {steps: 1430, near_weight: 2}
-uresnet: {steps: 1650}
+uresnet: {steps: 1100}
 autoencoder: {epochs: 2}
 classifier: {epochs: 3}
 render_classifier: {epochs: 8}

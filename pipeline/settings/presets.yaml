@@ -20,7 +20,7 @@ demo:
     classes_per_exposure: 4
     repeats: 3
     repeated_classes_per_exposure: 3
-    repeated_epochs: 105
+    repeated_epochs: 40
     exemplars: 24
   image_experiments:
     classes_per_exposure: 4
@@ -33,7 +33,7 @@ demo:
     <<: &field
       <<: &quick {decay: cosine, batch_size: 32, exposures_per_job: 100}
       optimiser: muon
-      learning_rate: 0.003
+      learning_rate: 0.005
       scored: last
       summed_loss: false
       near_weight: 1
@@ -41,7 +41,7 @@ demo:
       width: 64
       blocks: 2
       queries: 160
-    epochs: 350
+    epochs: 130
     batch_size: 42
     encoder: {input_size: 64, width: 32, blocks: [1, 1], stem: 4, grid: 8, initialisation: uniform}
     code: 128
@@ -58,17 +58,18 @@ demo:
     width: 64
     blocks: 2
     queries: 3072
-  pointnet: {<<: *field, epochs: 200, cloud: 256, code: 48}
+  pointnet: {<<: *field, epochs: 100, cloud: 256, code: 48}
   convnet:
-    {<<: *field, epochs: 180, cloud: 256, code: 24, width: 48, plane: 16, levels: 3, filters: 16,
+    {<<: *field, epochs: 80, cloud: 256, code: 24, width: 48, plane: 16, levels: 3, filters: 16,
      side: 1.75, align_corners: false, initialisation: uniform}
   uresnet:
     <<: *quick
     optimiser: muon
     learning_rate: 0.005
-    epochs: 80
+    epochs: 100
+    augmented: true
     encoder:
-      {input_size: 64, width: 24, blocks: [1, 1], stem: 4, initialisation: uniform, weights: null}
+      {input_size: 64, width: 32, blocks: [1, 1], stem: 4, initialisation: uniform, weights: null}
   autoencoder: {<<: *quick, learning_rate: 0.005, epochs: 10, kernel: 4, augmentation: crops}
   classifier: &small_classifier
     <<: *quick
@@ -83,6 +84,7 @@ demo:
       {input_size: 32, width: 16, blocks: [1, 1, 1], stem: 2, initialisation: uniform, weights: null}
   render_classifier: {<<: *small_classifier, epochs: 20}
   imagenet_baseline: {weights: null}
+  benchmark: {steps: 440, every: last, importance_samples: 64}
 
 test:
   seeds: 1

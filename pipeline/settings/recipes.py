@@ -168,6 +168,9 @@ class MapRecipe(Recipe):
 
     encoder: ResNetSize = RESNET18
     """The image encoder, which the decoders mirror."""
+    augmented: bool = False
+    """Shift each training view, mirror half of them and shuffle its colours, which helps a small
+    dataset."""
     epochs: PositiveInt = 100
     """Passes over an exposure's training objects."""
 

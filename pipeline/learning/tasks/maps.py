@@ -33,12 +33,18 @@ class MapPrediction(Task):
         targets = {name: self.data.read("sketch", item, name, view) for name in names}
         if "depth" in targets:
             targets["depth"] = relative_depth(targets["depth"])
-        return self.data.render(item, view, rng) | targets
+        sample = self.data.render(item, view, rng) | targets
+        if rng and self.recipe.augmented:
+            return sample | {"draws": rng.random(3, "f4"), "colours": rng.permutation(3)}
+        return sample
 
     def prepare(self, batch: Batch) -> Batch:
         size = self.recipe.encoder.input_size
         maps = {name: inputs.planes(batch[name], size) for name in CHANNELS if name in batch}
-        return maps | {"input": inputs.standardised(inputs.picture(batch, size))}
+        maps["input"] = inputs.picture(batch, size)
+        if "draws" in batch:
+            maps = _augmented(maps, batch["draws"], batch["colours"])
+        return maps | {"input": inputs.standardised(maps["input"])}
 
     def loss(self, network: nn.Module, batch: Batch) -> Tensor:
         mask, losses = batch["silhouette"], []
@@ -81,6 +87,14 @@ class MapPrediction(Task):
         if "silhouette" in predicted:
             values["iou"] = iou(predicted["silhouette"] > 0, mask)
         return BatchScores({name: value.cpu().numpy() for name, value in values.items()})
+
+
+def _augmented(maps: Batch, draws: Tensor, colours: Tensor) -> Batch:
+    """Never turned: that the light comes from above is the best cue to a surface's slope."""
+    maps = {name: inputs.cropped_and_flipped(planes, draws) for name, planes in maps.items()}
+    if "normals" in maps:
+        maps["normals"][:, 0] *= torch.where(draws[:, 2, None, None] < 0.5, 1, -1)
+    return maps | {"input": maps["input"].take_along_dim(colours[..., None, None], 1)}
 
 
 def _error_within(mask: Tensor, predicted: Tensor, target: Tensor) -> Tensor:
