@@ -6,7 +6,13 @@ results: results/meshes55
 corpus: {stratified: true}
 
 seeds: 3
-seeds_of: {uresnet-*-batch: 1, autoencoder-*-batch: 1, classifier-subset-batch-*: 1}
+seeds_of:  # runs that are drawn, but on which no claim of the paper rests
+  uresnet-*-batch: 1
+  autoencoder-*-batch: 1
+  classifier-subset-batch-*: 1
+  classifier-repeated-icarl-*: 1
+  classifier-repeated-e2eil-*: 1
+  pixelsdf-vc-rgb-single: 1
 scoring:
   objects: 2
   core_objects: 4
