@@ -256,7 +256,7 @@ def test_a_report_covers_the_figures_that_are_asked_for_or_else_all(tmp_path, sn
     jobs = planned(snakemake(tmp_path, "-n", "fig8", "report", seeds=3))
     assert (jobs["train"], jobs["analyse"], "rgb_views" in jobs) == (9, 3, False)
     assert sum(rule.startswith("draw_") for rule in jobs) == 1
-    assert sum(r.startswith("draw_") for r in planned(snakemake(tmp_path, "-n", "report"))) == 21
+    assert sum(r.startswith("draw_") for r in planned(snakemake(tmp_path, "-n", "report"))) == 24
 
 
 def test_a_report_follows_the_settings_and_leaves_out_stale_figures(study_folder, snakemake):

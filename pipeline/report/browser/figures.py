@@ -51,7 +51,7 @@ def _untitled(picture: Image.Image) -> Image.Image:
     """Without its first line, which the page has as a heading."""
     inked = np.flatnonzero(np.asarray(picture.convert("L")).min(1) < 255)
     gaps = np.flatnonzero(np.diff(inked) > LEAST_GAP)
-    return picture.crop((0, inked[gaps[0]] + 1, *picture.size)) if len(gaps) else picture
+    return picture.crop((0, int(inked[gaps[0]]) + 1, *picture.size)) if len(gaps) else picture
 
 
 def _rows(figure: Figure, context: Sequence[Context], results: Results) -> Iterator[dict[str, Any]]:

@@ -19,15 +19,22 @@ function ticks(low, high, count, leastStep = 0) {
 function chart(lines, { width, title, least }) {
   const height = clamp(0.45 * width, 260, 400);
   const xs = lines.flatMap((line) => line.x);
-  const ys = lines.flatMap(({ y, spread }) => y.flatMap((v, n) => [v - (spread?.[n] ?? 0), v + (spread?.[n] ?? 0)]));
+  const ys = lines.flatMap(({ y, spread }) =>
+    y.flatMap((v, n) => [v - (spread?.[n] ?? 0), v + (spread?.[n] ?? 0)]),
+  );
   const [first, last] = [Math.min(...xs) - 0.15, Math.max(...xs) + 0.15];
   const levels = ticks(least ?? Math.min(...ys), Math.max(...ys), 6);
   const [left, right, bottom] = [MARGIN.left, width - MARGIN.right, height - MARGIN.bottom];
   const across = (x) => left + ((x - first) / (last - first)) * (right - left);
-  const up = (y) => bottom - clamp((y - levels[0]) / (levels.at(-1) - levels[0]), 0, 1) * (bottom - MARGIN.top);
+  const up = (y) =>
+    bottom - clamp((y - levels[0]) / (levels.at(-1) - levels[0]), 0, 1) * (bottom - MARGIN.top);
   const text = (x, y, anchor, words) => {
     const textLength = anchor === "start" && x + LETTER * words.length > 1.15 * width && width - x; // squeezed to fit
-    return svg("text", { x, y, "text-anchor": anchor, fill: INK, textLength, lengthAdjust: "spacingAndGlyphs" }, words);
+    return svg(
+      "text",
+      { x, y, "text-anchor": anchor, fill: INK, textLength, lengthAdjust: "spacingAndGlyphs" },
+      words,
+    );
   };
 
   const axes = [
@@ -41,7 +48,10 @@ function chart(lines, { width, title, least }) {
       .filter((x) => first <= x && x <= last)
       .map((x) => text(across(x), bottom + 17, "middle", String(x))),
   ];
-  const columns = Math.max(1, Math.floor(width / (50 + LETTER * Math.max(...lines.map((line) => line.label.length)))));
+  const columns = Math.max(
+    1,
+    Math.floor(width / (50 + LETTER * Math.max(...lines.map((line) => line.label.length)))),
+  );
   const key = lines.flatMap((line, place) => {
     const x = 6 + ((place % columns) * width) / columns;
     const y = height + 12 + KEY_ROW * Math.floor(place / columns);
@@ -49,29 +59,71 @@ function chart(lines, { width, title, least }) {
     return [sample, text(x + 31, y + 4, "start", line.label)];
   });
   const viewBox = `0 0 ${width} ${height + 6 + KEY_ROW * Math.ceil(lines.length / columns)}`;
-  const attributes = { viewBox, role: "img", "aria-label": title, "font-family": "system-ui, sans-serif", "font-size": 12 };
-  return svg("svg", attributes, axes, lines.map((line) => drawn(line, across, up)), key);
+  const attributes = {
+    viewBox,
+    role: "img",
+    "aria-label": title,
+    "font-family": "system-ui, sans-serif",
+    "font-size": 12,
+  };
+  return svg(
+    "svg",
+    attributes,
+    axes,
+    lines.map((line) => drawn(line, across, up)),
+    key,
+  );
 }
 
 function drawn(line, across, up) {
-  const along = (sign) => line.x.map((x, n) => `${across(x)} ${up(line.y[n] + sign * (line.spread?.[n] ?? 0))}`);
+  const along = (sign) =>
+    line.x.map((x, n) => `${across(x)} ${up(line.y[n] + sign * (line.spread?.[n] ?? 0))}`);
   const band = `M${[...along(1), ...along(-1).reverse()].join("L")}z`;
   const isAlone = line.x.length === 1;
   const points = line.x.map((x, n) =>
-    mark(line, across(x), up(line.y[n]), svg("title", {}, `${line.label}, exposure ${x}: ${formatted(line.y[n])}`)));
-  return svg("g", { class: line.spread ? "curve" : "level" },
-    svg("path", { d: band, fill: line.colour, "fill-opacity": 0.15, stroke: isAlone && line.colour }),
+    mark(
+      line,
+      across(x),
+      up(line.y[n]),
+      svg("title", {}, `${line.label}, exposure ${x}: ${formatted(line.y[n])}`),
+    ),
+  );
+  return svg(
+    "g",
+    { class: line.spread ? "curve" : "level" },
+    svg("path", {
+      d: band,
+      fill: line.colour,
+      "fill-opacity": 0.15,
+      stroke: isAlone && line.colour,
+    }),
     stroke(line, `M${along(0).join("L")}${isAlone && !line.spread ? "m-28 0h40" : ""}`),
-    points);
+    points,
+  );
 }
 
 function stroke({ colour, dash, spread }, d) {
-  return svg("path", { d, fill: "none", stroke: colour, "stroke-width": spread ? 2.2 : 1.4, "stroke-dasharray": dash });
+  return svg("path", {
+    d,
+    fill: "none",
+    stroke: colour,
+    "stroke-width": spread ? 2.2 : 1.4,
+    "stroke-dasharray": dash,
+  });
 }
 
 /** Its wide, unseen rim is there to be pointed at. */
 function mark({ star, colour, spread, x: exposures }, x, y, title = null) {
-  if (star) return svg("path", { d: STAR, transform: `translate(${x} ${y})`, fill: colour, stroke: INK }, title);
+  if (star)
+    return svg(
+      "path",
+      { d: STAR, transform: `translate(${x} ${y})`, fill: colour, stroke: INK },
+      title,
+    );
   const fill = spread && exposures.length <= 30 ? colour : "transparent";
-  return svg("circle", { cx: x, cy: y, r: 3.2, fill, stroke: "transparent", "stroke-width": 10 }, title);
+  return svg(
+    "circle",
+    { cx: x, cy: y, r: 3.2, fill, stroke: "transparent", "stroke-width": 10 },
+    title,
+  );
 }

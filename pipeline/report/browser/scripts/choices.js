@@ -30,7 +30,9 @@ function writeChoices() {
   const given = new URLSearchParams();
   for (const [key, value] of Object.entries(choices)) {
     if (String(value) === String(DEFAULTS[key])) continue;
-    const values = [value].flat().map((each) => (typeof each === "number" ? +each.toFixed(2) : each));
+    const values = [value]
+      .flat()
+      .map((each) => (typeof each === "number" ? +each.toFixed(2) : each));
     for (const each of values.length ? values : [""]) given.append(key, each);
   }
   const address = new URL(location);
@@ -41,6 +43,9 @@ function writeChoices() {
 /** Fills a <select> from [value, label] pairs. Gives the chosen value, or else the first. */
 function offer(select, options, chosen) {
   select.replaceChildren(...options.map(([value, label]) => new Option(label, value)));
-  select.selectedIndex = Math.max(0, options.findIndex(([value]) => String(value) === String(chosen)));
+  select.selectedIndex = Math.max(
+    0,
+    options.findIndex(([value]) => String(value) === String(chosen)),
+  );
   return select.value;
 }

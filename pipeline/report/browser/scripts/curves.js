@@ -12,20 +12,27 @@ function showScores(runs, catalogue) {
   const chosen = offer($("metric"), [["", "Each run's main metric"], ...options], choices.metric);
   const scored = runs
     .map((run) => ({ ...run, metric: chosen || run.main }))
-    .map((run) => ({ ...run, scores: run.metrics[run.metric], scale: catalogue.metrics[run.metric] }))
+    .map((run) => ({
+      ...run,
+      scores: run.metrics[run.metric],
+      scale: catalogue.metrics[run.metric],
+    }))
     .filter((run) => run.scores);
 
   choices.over = offer($("over"), Object.entries(CLASSES), choices.over);
   for (const box of all("[name=line]")) box.checked = choices.line.includes(box.value);
   const plotted = scored.filter((run) => run.scores.curves[choices.over]);
   const missing = runs.filter((run) => !plotted.some(({ name }) => name === run.name));
-  $("missing").textContent = missing.length ? `No such scores: ${missing.map((run) => run.label).join("; ")}.` : "";
+  $("missing").textContent = missing.length
+    ? `No such scores: ${missing.map((run) => run.label).join("; ")}.`
+    : "";
   showCurves(plotted, catalogue);
   const judged = scored.filter((run) => run.scores.outcome);
   $("outcomes").parentElement.hidden = !judged.length;
   showTable($("outcomes"), outcomes(judged));
   $("paired").hidden = scored.length < 2 || unique(scored.map((run) => run.metric)).length > 1;
-  $("paired").lastChild.textContent = `cshapes compare ${scored.map((run) => run.name).join(" ")} --metric ${scored[0]?.metric}`;
+  $("paired").lastChild.textContent =
+    `cshapes compare ${scored.map((run) => run.name).join(" ")} --metric ${scored[0]?.metric}`;
   return scored;
 }
 
@@ -43,15 +50,26 @@ function showCurves(runs, catalogue) {
   });
   const lines = [...curves, ...levelLines(curves, catalogue.levels)];
   const scales = unique(runs.map((run) => run.scale));
-  const labels = scales.map(({ label, better }) => (better === "lower" ? `${label}, lower is better` : label));
+  const labels = scales.map(({ label, better }) =>
+    better === "lower" ? `${label}, lower is better` : label,
+  );
   const classes = unique(runs.map((run) => run.scores.curves[choices.over].classes));
   const title = `${labels.join(" or ")}, ${classes.join(" or ")}`;
-  const least = scales.some((scale) => scale.least === null) ? null : Math.min(...scales.map((scale) => scale.least));
+  const least = scales.some((scale) => scale.least === null)
+    ? null
+    : Math.min(...scales.map((scale) => scale.least));
   const picture = chart(lines, { width: Math.max(260, $("curves").clientWidth), title, least });
   $("curves").append(picture);
 
-  const rows = lines.flatMap(({ label, x, y, spread }) => x.map((at, n) => [label, at, y[n], spread?.[n] ?? null]));
-  const table = { name: "curves", caption: title, header: ["Curve", "Exposure", "Mean", "Deviation"], rows };
+  const rows = lines.flatMap(({ label, x, y, spread }) =>
+    x.map((at, n) => [label, at, y[n], spread?.[n] ?? null]),
+  );
+  const table = {
+    name: "curves",
+    caption: title,
+    header: ["Curve", "Exposure", "Mean", "Deviation"],
+    rows,
+  };
   const onclick = () => save("curves.svg", new XMLSerializer().serializeToString(picture));
   $("save-curves").append(html("button", { onclick }, "Save SVG"), ...saveButtons(table));
 }
@@ -59,7 +77,9 @@ function showCurves(runs, catalogue) {
 /** The baselines that are asked for. One that several runs share is drawn once, in black. */
 function levelLines(curves, names) {
   const lines = [];
-  for (const { label, colour, star, x, levels } of curves.toSorted((a, b) => b.x.length - a.x.length)) {
+  for (const { label, colour, star, x, levels } of curves.toSorted(
+    (a, b) => b.x.length - a.x.length,
+  )) {
     for (const [kind, values] of Object.entries(levels)) {
       const y = values.slice(-x.length);
       if (!choices.line.includes(CHECKBOXES[kind] ?? kind) || y.includes(null)) continue;
@@ -90,6 +110,14 @@ function outcomes(runs) {
     return [label, ...ifMixed(scale.label), outcome.seeds, final, bwt, lead, words.join("; ")];
   });
   const final = metrics.length === 1 ? `Final ${metrics[0]}` : "Final";
-  const header = ["Run", ...ifMixed("Metric"), "Seeds", final, "BWT", "Over no learning", "Outcome"];
+  const header = [
+    "Run",
+    ...ifMixed("Metric"),
+    "Seeds",
+    final,
+    "BWT",
+    "Over no learning",
+    "Outcome",
+  ];
   return { name: "runs", caption: "How each run ended, with 95% intervals.", header, rows };
 }

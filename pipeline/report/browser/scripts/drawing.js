@@ -15,15 +15,25 @@ function decoded(columns, steps) {
 /** `reach` is the distance from the origin that just fits at a zoom of 1. `colour` is #rrggbb. */
 function paint(canvas, { points, corners: [i, j, k] }, colour, reach, { yaw, pitch, zoom }) {
   const size = canvas.width;
-  const [[cosY, sinY], [cosP, sinP]] = [yaw, pitch].map((degrees) => [Math.cos, Math.sin].map((f) => f((degrees * Math.PI) / 180)));
+  const [[cosY, sinY], [cosP, sinP]] = [yaw, pitch].map((degrees) =>
+    [Math.cos, Math.sin].map((f) => f((degrees * Math.PI) / 180)),
+  );
   const scale = (0.5 * size * zoom) / reach;
   // In pixels: x to the right, y down, z towards the reader.
   const placed = points.map(([x, y, z]) => {
     const near = cosY * z - sinY * x;
-    return [size / 2 + scale * (cosY * x + sinY * z), size / 2 - scale * (cosP * y - sinP * near), scale * (sinP * y + cosP * near)];
+    return [
+      size / 2 + scale * (cosY * x + sinY * z),
+      size / 2 - scale * (cosP * y - sinP * near),
+      scale * (sinP * y + cosP * near),
+    ];
   });
   const image = new ImageData(size, size);
-  const screen = { size, pixels: new Uint32Array(image.data.buffer), depths: new Float32Array(size * size).fill(-Infinity) };
+  const screen = {
+    size,
+    pixels: new Uint32Array(image.data.buffer),
+    depths: new Float32Array(size * size).fill(-Infinity),
+  };
   const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
   const lit = (light) => {
     const tone = (level) => Math.min(255, (level + 50) * (0.3 + 0.75 * light));
@@ -35,7 +45,8 @@ function paint(canvas, { points, corners: [i, j, k] }, colour, reach, { yaw, pit
     const radius = size / 130;
     for (const [x, y, z] of placed) {
       const shade = lit(clamp(0.5 + z / size, 0, 1));
-      for (let row = Math.ceil(y - radius); row < y + radius; row++) fillRow(screen, row, x - radius, x + radius, z, 0, shade);
+      for (let row = Math.ceil(y - radius); row < y + radius; row++)
+        fillRow(screen, row, x - radius, x + radius, z, 0, shade);
     }
   }
   canvas.getContext("2d").putImageData(image, 0, 0);
@@ -48,11 +59,21 @@ function fillTriangle(screen, corners, lit) {
   const area = u[0] * v[1] - u[1] * v[0];
   if (!area) return;
   const [perX, perY] = [(u[2] * v[1] - u[1] * v[2]) / area, (u[0] * v[2] - u[2] * v[0]) / area];
-  const shade = lit(Math.max(0, (-perX * LIGHT[0] + perY * LIGHT[1] + LIGHT[2]) / Math.hypot(perX, perY, 1)));
+  const shade = lit(
+    Math.max(0, (-perX * LIGHT[0] + perY * LIGHT[1] + LIGHT[2]) / Math.hypot(perX, perY, 1)),
+  );
   const edge = (p, q, y) => p[0] + ((q[0] - p[0]) * (y - p[1])) / (q[1] - p[1]);
   for (let y = Math.max(0, Math.ceil(a[1])); y < Math.min(screen.size, c[1]); y++) {
     const [long, short] = [edge(a, c, y), y < b[1] ? edge(a, b, y) : edge(b, c, y)];
-    fillRow(screen, y, Math.min(long, short), Math.max(long, short), a[2] + perY * (y - a[1]) - perX * a[0], perX, shade);
+    fillRow(
+      screen,
+      y,
+      Math.min(long, short),
+      Math.max(long, short),
+      a[2] + perY * (y - a[1]) - perX * a[0],
+      perX,
+      shade,
+    );
   }
 }
 

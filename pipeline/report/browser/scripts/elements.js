@@ -16,15 +16,17 @@ function unpack(key) {
 }
 
 /** A maker of elements: from a tag, its attributes and its children, of which null is none. */
-const maker = (namespace) => (tag, attributes = {}, ...children) => {
-  const made = document.createElementNS(namespace, tag);
-  for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") made[name] = value;
-    else if (value) made.setAttribute(name, value);
-  }
-  for (const child of children.flat()) made.append(child ?? "");
-  return made;
-};
+const maker =
+  (namespace) =>
+  (tag, attributes = {}, ...children) => {
+    const made = document.createElementNS(namespace, tag);
+    for (const [name, value] of Object.entries(attributes)) {
+      if (typeof value === "function") made[name] = value;
+      else if (value) made.setAttribute(name, value);
+    }
+    for (const child of children.flat()) made.append(child ?? "");
+    return made;
+  };
 const html = maker("http://www.w3.org/1999/xhtml");
 const svg = maker("http://www.w3.org/2000/svg");
 

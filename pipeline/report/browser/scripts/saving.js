@@ -9,7 +9,11 @@ function columnsOf({ header, rows }) {
   return header.map((_, place) => {
     const cells = rows.map((row) => row[place]);
     const isCount = cells.every((cell) => cell === null || Number.isInteger(cell));
-    return { numeric: cells.some(isNumeric), estimated: cells.some(isEstimate), digits: isCount ? 0 : 3 };
+    return {
+      numeric: cells.some(isNumeric),
+      estimated: cells.some(isEstimate),
+      digits: isCount ? 0 : 3,
+    };
   });
 }
 
@@ -21,7 +25,10 @@ function asCsv(table, { formulaStarts }) {
     return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
   };
   const line = (cells, spread) =>
-    cells.flatMap((cell, place) => (columns[place].estimated ? spread(cell) : [cell])).map(quoted).join();
+    cells
+      .flatMap((cell, place) => (columns[place].estimated ? spread(cell) : [cell]))
+      .map(quoted)
+      .join();
   const header = line(table.header, (name) => [name, `${name} low`, `${name} high`]);
   const rows = table.rows.map((row) => line(row, (cell) => [cell?.value, cell?.low, cell?.high]));
   return [header, ...rows, ""].join("\n");
@@ -30,7 +37,8 @@ function asCsv(table, { formulaStarts }) {
 function asLatex(table, { latex }) {
   const columns = columnsOf(table);
   const escaped = (text) => [...text].map((letter) => latex[letter] ?? letter).join("");
-  const number = (value, digits) => formatted(value, { digits }).replace("−", "-").replaceAll(",", "{,}");
+  const number = (value, digits) =>
+    formatted(value, { digits }).replace("−", "-").replaceAll(",", "{,}");
   const written = (cell, place) => {
     if (cell === null) return "--";
     if (typeof cell === "string") return escaped(cell);
@@ -43,9 +51,18 @@ function asLatex(table, { latex }) {
   };
   const line = (cells) => `${cells.map(written).join(" & ")} \\\\`;
   return [
-    "\\begin{table}", "\\centering\\small", `\\caption{${escaped(table.caption)}}\\smallskip`,
-    `\\begin{tabular}{${columns.map(aligned).join("")}}`, "\\toprule", line(table.header), "\\midrule",
-    ...table.rows.map(line), "\\bottomrule", "\\end{tabular}", "\\end{table}", "",
+    "\\begin{table}",
+    "\\centering\\small",
+    `\\caption{${escaped(table.caption)}}\\smallskip`,
+    `\\begin{tabular}{${columns.map(aligned).join("")}}`,
+    "\\toprule",
+    line(table.header),
+    "\\midrule",
+    ...table.rows.map(line),
+    "\\bottomrule",
+    "\\end{tabular}",
+    "\\end{table}",
+    "",
   ].join("\n");
 }
 
@@ -57,7 +74,10 @@ function save(name, content) {
 
 /** `table` may be a promise. */
 function saveButtons(table) {
-  return [["CSV", "csv", asCsv], ["LaTeX", "tex", asLatex]].map(([label, suffix, write]) => {
+  return [
+    ["CSV", "csv", asCsv],
+    ["LaTeX", "tex", asLatex],
+  ].map(([label, suffix, write]) => {
     const onclick = async () => {
       const [whole, rules] = await Promise.all([table, unpack("catalogue")]);
       save(`${whole.name}.${suffix}`, whole.files?.[suffix] ?? write(whole, rules));

@@ -9,10 +9,15 @@ function choose(changes, show = showRuns) {
 /** Each with its colour and its scores. */
 function chosenRuns({ runs, colours }) {
   const listed = choices.run.flatMap((name) => runs.filter((run) => run.name === name));
-  return Promise.all(listed.map(async (run, place) => {
-    const style = { colour: colours[place % colours.length], dash: place >= colours.length && "9 3" };
-    return { ...run, ...style, ...(await unpack(run.scores)) };
-  }));
+  return Promise.all(
+    listed.map(async (run, place) => {
+      const style = {
+        colour: colours[place % colours.length],
+        dash: place >= colours.length && "9 3",
+      };
+      return { ...run, ...style, ...(await unpack(run.scores)) };
+    }),
+  );
 }
 
 /** Unpacking takes a moment. If more is chosen meanwhile, only the latest choice is shown. */
@@ -26,19 +31,23 @@ function whenUnpacked(gather, show) {
 }
 
 const showMeshes = whenUnpacked(shapesOf, showViewer);
-const showRuns = whenUnpacked((runs) => runs, (runs, catalogue) => {
-  showChosen(runs);
-  $("scores").hidden = $("classes").hidden = !runs.length;
-  showHeatMaps(showScores(runs, catalogue));
-  showMeshes();
-});
+const showRuns = whenUnpacked(
+  (runs) => runs,
+  (runs, catalogue) => {
+    showChosen(runs);
+    $("scores").hidden = $("classes").hidden = !runs.length;
+    showHeatMaps(showScores(runs, catalogue));
+    showMeshes();
+  },
+);
 
 async function startRuns() {
   DEFAULTS.run = (await unpack("catalogue")).first;
   Object.assign(choices, DEFAULTS, readChoices(location.search));
   startPicker();
   startViewer();
-  for (const id of ["metric", "over", "seed", "order"]) $(id).onchange = () => choose({ [id]: $(id).value });
+  for (const id of ["metric", "over", "seed", "order"])
+    $(id).onchange = () => choose({ [id]: $(id).value });
   let width = 0; // the chart is laid out for it
   new ResizeObserver(([{ contentRect }]) => {
     if (contentRect.width !== width) showRuns();
