@@ -20,7 +20,7 @@ images:
 # A folder of photographs to go behind the renders. Empty: generated ones.
 backgrounds:
 
-# How many times each run is repeated. Empty: 1 (demo) or 3 (paper).
+# How many times each run is repeated. Empty: 3, but the demo gives all except its headline runs 1.
 seeds:
 
 # The output folder. Empty: results/<preset>.
