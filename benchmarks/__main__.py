@@ -23,6 +23,10 @@ from pipeline.store.atomic import write_text
 from pipeline.worker import Worker
 
 DAY = 86_400
+ELSEWHERE = (
+    "Two targets are not measured here: `python -m benchmarks.gpu` times SDFNet's step on a GPU, "
+    "and `make figures` the demo."
+)
 
 
 class Row(StrEnum):
@@ -73,7 +77,7 @@ def main(
             os.sched_setaffinity(0, {max(every_core)})
             with Worker(DAY, restart_after=1) as worker:
                 results += worker.call(f"benchmarks.{name}:measure", bench)
-            write_text(output, f"{title}\n\n{report(results)}")
+            write_text(output, f"{title} {ELSEWHERE}\n\n{report(results)}")
     print(output.read_text())
 
 

@@ -19,8 +19,8 @@ import typer
 from benchmarks.gpu import speed
 from benchmarks.gpu.attempts import attempt, check_all
 from benchmarks.gpu.data import Generated
-from benchmarks.gpu.tables import Figures, failures, tables
-from benchmarks.models import MODELS
+from benchmarks.gpu.tables import Figures, failures, tables, targets
+from benchmarks.models import ALL_MODELS
 from pipeline.errors import UserError
 from pipeline.learning.cuda import check_gpu
 from pipeline.learning.hardware import Hardware, can_compile_for_gpu
@@ -34,10 +34,14 @@ def main(
     rehearse: Annotated[bool, typer.Option(help="On the CPU, at the test preset's size.")] = False,
     output: Path = Path("results/benchmark-gpu.md"),
 ) -> None:
-    """Check and time every network of the paper on a GPU."""
-    start, cores, models = time.monotonic(), len(os.sched_getaffinity(0)), model or list(MODELS)
-    for name in set(models) - MODELS.keys():
-        raise UserError(unknown("model", name, MODELS))
+    """Check and time every network on a GPU."""
+    start, cores, models = (
+        time.monotonic(),
+        len(os.sched_getaffinity(0)),
+        model or list(ALL_MODELS),
+    )
+    for name in set(models) - ALL_MODELS.keys():
+        raise UserError(unknown("model", name, ALL_MODELS))
     card = f"CPU, torch {torch.__version__}" if rehearse else check_gpu()
     compute = {"device": "cpu" if rehearse else "cuda"}
     settings = load_settings({"preset": "test" if rehearse else "paper", "compute": compute})
@@ -62,8 +66,9 @@ def main(
         f"compiled; {steps} steps; {time.monotonic() - start:.0f} s in all."
     )
     failed = [f"FAILED {n}: {why}" for n, figures in found.items() for why in failures(figures)]
+    verdict = [targets(found["SDFNet"])] if "SDFNet" in found and not rehearse else []
     output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text("\n\n".join([title, *tables(found), *failed]) + "\n")
+    output.write_text("\n\n".join([title, *tables(found), *verdict, *failed]) + "\n")
     output.with_suffix(".json").write_text(json.dumps(found, indent=1))
     print(output.read_text())
     raise typer.Exit(bool(failed))

@@ -1,4 +1,4 @@
-"""How fast a network trains, beside the plain float32 recipe, and what it has then learned."""
+"""How fast a network trains, beside its plain float32 peer, and what it has then learned."""
 
 import time
 from collections.abc import Callable
@@ -8,6 +8,7 @@ import torch
 
 from benchmarks.gpu.checks import forget_peak, mean_score
 from benchmarks.gpu.data import Generated, items
+from benchmarks.models import MODELS
 from benchmarks.peers import peer_step
 from pipeline.learning.evaluation import score_exposure
 from pipeline.learning.hardware import Hardware
@@ -17,6 +18,8 @@ from pipeline.seeding import generator
 
 def plain(data: Generated, model: str, hardware: Hardware, steps: int) -> dict[str, Any]:
     """With torch's defaults, which let convolutions use TF32, and cuDNN's fastest algorithms."""
+    if model not in MODELS:
+        return {}
     forget_peak()
     trainer = data.trainer(model, Hardware(hardware.device))
     step = peer_step(trainer.task, _whole_batch(trainer), hardware.device)

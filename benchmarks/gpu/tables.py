@@ -4,6 +4,8 @@ from typing import Any
 
 from tabulate import tabulate
 
+from benchmarks.measuring import target
+
 Figures = dict[str, Any]
 """What was measured of one network. What was not reads as NaN."""
 
@@ -16,6 +18,12 @@ def failures(figures: Figures) -> list[str]:
     }
     raised = [why for name, why in figures.items() if name.startswith("failed")]
     return raised or [why for why, passed in tests.items() if not passed]
+
+
+def targets(sdfnet: Figures) -> str:
+    ratio, waiting = sdfnet["plain step"] / sdfnet["step"], 1 - sdfnet["step"] / sdfnet["loop"]
+    fast, fed = target("4x", ratio >= 4), target("10%", waiting < 0.1)
+    return f"SDFNet's targets on an H100: a step's ratio of {fast}; waiting under {fed}."
 
 
 def tables(found: dict[str, Figures]) -> list[str]:
