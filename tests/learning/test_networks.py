@@ -97,6 +97,8 @@ def test_a_field_does_not_depend_on_the_other_queries():
     whole = decoder.eval()(code, points)
     chunks = torch.cat([decoder(code[:1], chunk) for chunk in points[:1].split(7, dim=1)], dim=1)
     torch.testing.assert_close(chunks, whole[:1])
+    torch.testing.assert_close(decoder(code[:1], points[0].view(5, 100, 3)).flatten(), whole[0])
+    assert decoder(code, points[:, :0]).shape == (3, 0)
     torch.testing.assert_close(whole, trained, atol=0.01, rtol=0.01)
 
 

@@ -50,6 +50,7 @@ class ConditionalDecoder(nn.Module):
     def forward(self, code: Tensor, points: Tensor) -> Tensor:
         """Codes (B, code) and points (B, N, 3) to values (B, N)."""
         modulation = self.modulation(code).view(len(code), 2, len(self.norms), -1)
+        modulation = modulation.expand(len(points), -1, -1, -1)  # one code may serve every row
         scales, shifts = modulation.movedim(0, 2).contiguous().to(self.out.weight.dtype)
         conditions = list(zip(1 + scales, shifts, strict=True))
         x = self.lift(points.transpose(0, 1).contiguous())  # the norms take the points first

@@ -58,6 +58,7 @@ class _OnBatchStatistics(torch.autograd.Function):
         _, *sums = aten.native_batch_norm_backward(
             *columns, None, None, *saved, True, EPSILON, [False, True, True]
         )
+        # Batch norm's gradient is gain * gradient + slope * (normalised x) + offset.
         gain, of_both = scale * inverse, torch.stack(sums).view(2, *scale.shape)
         slope, offset = (gain * of_both).mean(1, keepdim=True).div_(-len(x))
         of_x = _modulated(x.flatten(0, 1), slope, offset, mean, variance).view_as(x)
@@ -67,7 +68,7 @@ class _OnBatchStatistics(torch.autograd.Function):
 def _modulated(x: Tensor, scale: Tensor, shift: Tensor, mean: Tensor, variance: Tensor) -> Tensor:
     """`x`, normalised by fixed statistics (width,), times `scale` and plus `shift`."""
     per_column = (t.expand_as(scale).flatten() for t in (scale, shift, mean, variance))
-    return torch.native_batch_norm(x.flatten(1), *per_column, False, 0, EPSILON)[0].view_as(x)
+    return aten.native_batch_norm(x.flatten(1), *per_column, False, 0, EPSILON)[0].view_as(x)
 
 
 def _by_definition(

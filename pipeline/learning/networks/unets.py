@@ -83,7 +83,7 @@ class _UpDecoder(nn.Module):
 class _UpBlock(BasicBlock):
     """A residual block on a coarse map, enlarged by repeating its pixels, beside a finer one."""
 
-    downsample: nn.Sequential
+    downsample: Any
 
     def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:  # type: ignore[override]
         if fine.shape[-2:] != (2 * coarse.shape[-2], 2 * coarse.shape[-1]):
