@@ -1,7 +1,8 @@
 """What a 2.5D sketch says about the space around it, before any learning.
 
-The sketch is read in several *guises*: as it is, mirrored in each plane of symmetry that the
-search finds, and mirrored in the origin, which completes anything like a box or a cylinder.
+The sketch is read under G symmetries: as it is, mirrored in each plane that the search finds,
+and mirrored in the origin, which completes anything like a box or a cylinder. The factors here
+only bring values to about the range of -1 to 1, or pick the scale at which a tanh resolves them.
 """
 
 from typing import NamedTuple, Self
@@ -31,6 +32,7 @@ class Sketch(NamedTuple):
         return cls(surface, torch.cat([same, reflections(normals), -same], 1), (4 * fits).tanh())
 
     def packed(self) -> list[Tensor]:
+        """Columns for the encoder's output, which has to be one tensor."""
         return [*self.surface, self.symmetries.flatten(1), self.fits]
 
     @classmethod

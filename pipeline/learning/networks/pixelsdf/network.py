@@ -34,6 +34,7 @@ class PixelSDF(FieldNetwork):
 
 
 def feature_side(recipe: PixelRecipe) -> int:
+    """The map of features has half the resolution of the crop."""
     return round(CROP * recipe.encoder.input_size / 2)
 
 
@@ -44,11 +45,11 @@ class PixelEncoder(nn.Module):
         super().__init__()
         self.recipe, self.has_depth, self.backbone = recipe, has_depth, backbone
         widths = backbone.widths[backbone.finest :]
-        ups = [min(recipe.code << level, width) for level, width in enumerate(widths[:-1])]
-        self.lower = nn.ModuleList(map(_pointwise, [*ups[1:], widths[-1]], ups))
-        self.beside = nn.ModuleList(map(_pointwise, widths, ups))
-        self.merge = nn.ModuleList(map(_convolution, ups))
-        self.out = nn.Conv2d((ups or widths)[0], recipe.code, 1)
+        up_widths = [min(recipe.code << level, width) for level, width in enumerate(widths[:-1])]
+        self.top_down = nn.ModuleList(map(_pointwise, [*up_widths[1:], widths[-1]], up_widths))
+        self.lateral = nn.ModuleList(map(_pointwise, widths, up_widths))
+        self.merge = nn.ModuleList(map(_convolution, up_widths))
+        self.out = nn.Conv2d((up_widths or widths)[0], recipe.code, 1)
 
     def forward(self, images: Tensor) -> Tensor:
         side, rest = images.shape[-1], []
@@ -60,9 +61,9 @@ class PixelEncoder(nn.Module):
         margin = round(side * (1 - CROP) / 2)
         pyramid = self.backbone.pyramid(images[..., margin:-margin, margin:-margin])
         *finer, x = pyramid[self.backbone.finest :]
-        stages = zip(finer, self.lower, self.beside, self.merge, strict=True)
-        for fine, lower, beside, merge in reversed(list(stages)):
-            x = merge(beside(fine) + F.interpolate(lower(x), fine.shape[2:]))
+        stages = zip(finer, self.top_down, self.lateral, self.merge, strict=True)
+        for fine, top_down, lateral, merge in reversed(list(stages)):
+            x = merge(lateral(fine) + F.interpolate(top_down(x), fine.shape[2:]))
         features = self.out(x).float()
         if features.shape[-1] != feature_side(self.recipe):
             features = F.interpolate(features, feature_side(self.recipe), mode="bilinear")
@@ -117,6 +118,7 @@ class PixelDecoder(nn.Module):
         features = F.grid_sample(
             maps, where.permute(1, 2, 0)[:, None], padding_mode="border", align_corners=False
         ).view(batch, -1, self.reads, count)
+        # The first features say how far each predicted surface lies behind the visible one.
         behind = -(gaps[:, None, : self.reads] + 0.1 * (1 + features[:, :LAYERS])).flatten(1, 2)
         cues += [(scale * behind).tanh() for scale in (4, 15, 50)]
         return features.flatten(1, 2), torch.cat(cues, 1), torch.cat([*surfaces, behind], 1)
