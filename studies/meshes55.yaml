@@ -43,3 +43,5 @@ figures:
   repeats:
     title: Repeated exposures to 13 classes
     curves: {SDFNet: sdfnet-vc-2.5d-repeated, OccNet: occnet-vc-2.5d-repeated}
+
+benchmark: {steps: 330, exemplars: 55, every: last, importance_samples: 32}

@@ -73,7 +73,7 @@ class Surface(NamedTuple):
     """Of the tangent plane from the origin, along the normal."""
     z: Tensor
     outside: Tensor
-    """The pixel's ring around the silhouette: from 0, on the object, to `RINGS + 1`, beyond them."""
+    """The pixel's ring around the silhouette: from 0, on the object, to `RINGS + 1`."""
 
     @classmethod
     def of(cls, sketches: Tensor) -> Self:
