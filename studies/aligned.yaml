@@ -2,6 +2,7 @@
 # tested on the built-in corpus. docs/study.md has the command and the results.
 
 preset: demo
+results: results/aligned
 seeds: 3
 scoring: {thresholds: [1], every: last}
 

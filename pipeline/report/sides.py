@@ -8,11 +8,13 @@ import numpy as np
 from pipeline.corpus.views import scored_view
 from pipeline.experiments.figures import Figure
 from pipeline.report.meshes import Cell, normals_picture, reach, shaded
-from pipeline.report.page import COLOURS, page, write_numbers
+from pipeline.report.page import page, write_numbers
 from pipeline.report.results import Results
 from pipeline.store.scores import MeshArrays
 
 COLUMNS, MOST = 8, 24
+PALE = "#6FB7E9", "#F2B27A"
+"""The curves' first colours, made pale enough to show shading."""
 QUARTER_TURN = np.array([[0, 0, 1], [0, 1, 0], [-1, 0, 0]])
 """About the vertical. The side that the camera saw then faces right, and the hidden side left."""
 
@@ -31,7 +33,7 @@ def from_the_side(figure: Figure, results: Results, stem: Path) -> None:
     for item in items:
         view = scored_view(*item, results.settings.views.count)
         cells = [Cell(normals_picture(sketches, item, view))]
-        for curve, final, colour in zip(panel.curves, finals, COLOURS, strict=False):
+        for curve, final, colour in zip(panel.curves, finals, PALE, strict=False):
             mesh, score = final[item]
             cells.append(Cell(_turned(mesh, colour), f"{score:.2f}" if len(mesh[1]) else "empty"))
             numbers.append((curve.run.name, *item, score))
