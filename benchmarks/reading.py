@@ -78,7 +78,7 @@ def _imports(
         operate(OPERATORS["glb"][0], folder / "source.glb")
         operate(write, path)
         load_model(path)  # loads the importer
-        peer, _ = timed(lambda *step: (clear_scene(), operate(*step)), read, path)
+        peer = timed(clear_scene)[0] + timed(operate, read, path)[0]
         clear_scene()
         results.append(
             compared(f"Reading a .{suffix} of {title}", peer, timed(load_model, path)[0])
