@@ -83,7 +83,7 @@ class Surface(NamedTuple):
         offset = normals[0] * x + normals[1] * y + normals[2] * z
         planes = torch.stack([*normals, offset, z * (depth > 0)])
         nearest, outside = nearest_on_object(sketches[:, 3:] > 0)
-        return cls(*planes.gather(2, nearest.expand_as(planes)), outside)
+        return cls(*torch.cat([planes.gather(2, nearest.expand_as(planes)), outside[None]]))
 
     @property
     def side(self) -> int:
@@ -99,7 +99,7 @@ class Surface(NamedTuple):
 
     def at(self, pixels: Tensor) -> Self:
         flat = pixels.flatten(1)
-        return self._make(values.gather(1, flat).view_as(pixels) for values in self)
+        return type(self)(*(values.gather(1, flat).view_as(pixels) for values in self))
 
     def height(self, points: Tensor) -> Tensor:
         """The signed distance of points from the tangent planes."""
