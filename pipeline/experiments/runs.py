@@ -198,7 +198,7 @@ def trains_as_released(run: Run) -> bool:
     side = recipe.get("encoder", recipe).get("input_size")
     crops_changed = run.data != "objects" and side // 8 != 4
     method_changed = run.method in ("icarl", "e2eil", "nearest-mean") or recipe["scored"] == "best"
-    is_new = crops_changed or method_changed or recipe["steps"]
+    is_new = crops_changed or method_changed or recipe["steps"] or recipe.get("augmented")
     return upgraded_recipe(recipe) == recipe and not is_new
 
 

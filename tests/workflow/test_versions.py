@@ -23,7 +23,7 @@ from pipeline.store.checkpoints import load_checkpoint
 
 RECORD = Path(__file__).with_name("data") / "stages.json"
 RUNS = {
-    "shapes": ["sdfnet-vc-2.5d-single", "convoccnet-vc-points-single"],
+    "shapes": ["sdfnet-vc-2.5d-single", "convoccnet-vc-points-single", "pixelsdf-vc-2.5d-single"],
     "maps": ["uresnet-silhouette-single"],
     "labels": ["classifier-single-e2eil-4"],
 }
