@@ -54,11 +54,11 @@ def measure(bench: Bench) -> list[Result]:
 def _profile(path: Path, name: Name) -> str:
     """From renders that leave out one part after another."""
     blender.the_scene.cache_clear()  # The peer has changed its settings.
-    views, raw = VIEWS.but(count=STOCK_VIEWS), RgbSettings(denoise=False)
-    bare = views.but(size=16), raw.but(samples=1)
+    raw = RgbSettings(denoise=False)
+    bare = VIEWS.but(size=16), raw.but(samples=1)
     _, whole, noisy, fixed = (
         timed(rgb_views, path, name, "y", *settings, "cpu", 1)[0]
-        for settings in (bare, (views, RgbSettings()), (views, raw), bare)
+        for settings in (bare, (VIEWS, RgbSettings()), (VIEWS, raw), bare)
     )
     parts = {"paths": noisy - fixed, "denoising": whole - noisy, "reading and setting up": fixed}
     return largest_shares(parts.items())
