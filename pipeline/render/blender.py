@@ -35,7 +35,7 @@ def render_rgb(
     rng: np.random.Generator,
     *,
     size: int,
-    samples: int = 10,
+    samples: int = 16,
     denoise: bool = True,
     device: str = "auto",
     threads: int = 1,

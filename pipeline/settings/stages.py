@@ -31,7 +31,7 @@ class ViewSettings(Section):
 class RgbSettings(Section):
     """Cycles."""
 
-    samples: PositiveInt = 10
+    samples: PositiveInt = 16
     """Paths per pixel."""
     denoise: bool = True
     """Whether Open Image Denoise runs on each view."""
