@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from pipeline.learning.tasks.base import Task as Task
     from pipeline.learning.tasks.images import Classification as Classification
     from pipeline.learning.tasks.maps import MapPrediction as MapPrediction
+    from pipeline.learning.tasks.pixels import PixelField as PixelField
     from pipeline.learning.tasks.shapes import CloudField as CloudField
     from pipeline.learning.tasks.shapes import ViewField as ViewField
     from pipeline.learning.trainer import Trainer as Trainer
@@ -52,6 +53,7 @@ _HOMES = {
     "Task": "learning.tasks.base",
     "Trainer": "learning.trainer",
     "UserError": "errors",
+    "PixelField": "learning.tasks.pixels",
     "ViewField": "learning.tasks.shapes",
     "extract_mesh": "geometry.mise",
     "generator": "seeding",

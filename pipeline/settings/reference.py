@@ -49,7 +49,8 @@ def _rows(paper: Section, demo: Section, *, nested: bool, prefix: str = "") -> I
         values = [getattr(section, name) for section in (paper, demo)]
         if not isinstance(values[0], Section):
             shown = ["results/paper", "results/demo"] if name == "results" else map(_shown, values)
-            yield f"| `{prefix}{name}` | {' | '.join(shown)} | {field.description} |"
+            meaning = " ".join(str(field.description).split())
+            yield f"| `{prefix}{name}` | {' | '.join(shown)} | {meaning} |"
         elif nested:
             yield from _rows(values[0], values[1], nested=True, prefix=f"{name}.")
 
@@ -57,6 +58,8 @@ def _rows(paper: Section, demo: Section, *, nested: bool, prefix: str = "") -> I
 def _shown(value: Any) -> str:
     if value in (None, (), {}):
         return ""
+    if isinstance(value, dict):
+        return ", ".join(f"`{key}`: {_shown(each)}" for key, each in value.items())
     if isinstance(value, tuple):
         return f"[{', '.join(map(_shown, value))}]"
     return f"{value:g}" if isinstance(value, float) else str(value).lower()
