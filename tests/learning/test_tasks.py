@@ -18,7 +18,7 @@ from pipeline.learning.tasks.shapes import TURNS
 OVERFITS = {
     "sdfnet-vc-2.5d-single": ("fscore@5", 0.75),
     "sdfnet-oc-rgb-core": ("fscore@5", 0.75),
-    "pixelsdf-vc-2.5d-single": ("fscore@2", 0.75),
+    "pixelsdf-vc-2.5d-single": ("fscore@5", 0.75),
     "pixelsdf-vc-rgb-single": ("fscore@5", 0.75),
     "occnet-vc-2.5d-single": ("fscore@10", 0.7),
     "sdfnet-vc-points-single": ("fscore@5", 0.75),
@@ -41,7 +41,8 @@ def test_every_task_is_overfitted_here(trainer_of):
 @pytest.mark.parametrize("run", OVERFITS)
 def test_a_task_overfits_two_samples(trainer_of, run):
     rate = 0.003 if run == "autoencoder-images-single" else 0.01  # it has no batch norm
-    trainer = trainer_of(run, epochs=300, learning_rate=rate)
+    every_point = {"trained_share": 1} if run.startswith("pixelsdf") else {}
+    trainer = trainer_of(run, epochs=300, learning_rate=rate, **every_point)
     task, (metric, least) = trainer.task, OVERFITS[run]
     task.scoring = task.scoring.but(resolution=16)
     classes = ("airplane", "car") if "car" in task.labels else tuple(task.labels)
