@@ -50,7 +50,9 @@ def test_a_file_of_the_users_is_named_and_kept(workshop, name):
     assert workshop.files("paper")[name] == b"mine"
 
 
-@pytest.mark.parametrize("words", [["--forcerun", "draw_table3"], ["--config", "seeds=2"]])
+@pytest.mark.parametrize(
+    "words", [["--forcerun", "draw_table3"], ["--config", "scoring={split: val}"]]
+)
 def test_an_edited_result_is_kept_when_it_has_to_make_way(workshop, words):
     workshop.write("results/figures/table3.tex", "improved")
     workshop.run("table3", *words)
