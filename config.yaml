@@ -1,6 +1,6 @@
 # Each of these can also be given as `--config key=value`. docs/settings.md lists the deeper ones.
 
-# test (minutes), demo (half an hour on a laptop) or paper (weeks on GPUs).
+# test (minutes), demo (under an hour on a laptop) or paper (weeks on GPUs).
 preset: demo
 
 # ShapeNetCore, Objaverse, ABO, Toys4K, GSO or ModelNet as downloaded, or one folder of meshes per

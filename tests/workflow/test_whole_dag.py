@@ -39,7 +39,8 @@ def rows(path):
 def planned(output):
     """Job counts by rule, from a dry run."""
     table = output.partition("Job stats:")[2].partition("total")[0]
-    return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", table, re.MULTILINE)}
+    counts = re.findall(r"^([\w-]+) +(\d+)$", table, re.MULTILINE)
+    return {rule: int(count) for rule, count in counts}
 
 
 @pytest.mark.parametrize("number", FIGURES.split())
@@ -80,7 +81,8 @@ def test_the_summary_and_the_figure_follow_from_the_scores(results, plan_for):
     found = {key: float(summary[run, "fscore@1"][key]) for key in expected}
     assert found == pytest.approx(expected, abs=1e-5)
     assert summary["sdfnet-vc-2.5d-batch", "fscore@1"]["bwt"] == ""
-    assert {run for run, _ in summary} == set(plan.runs)
+    on_request = {name for name in plan.runs if re.fullmatch(r"pixelsdf-.*(?<!single)", name)}
+    assert {run for run, _ in summary} == plan.runs.keys() - on_request
     curve = [float(row["mean"]) for row in rows(results / "figures/fig3a.csv") if row["run"] == run]
     assert curve == pytest.approx(
         [np.mean([scores[1][n] for n in first]), found["final"]], abs=1e-5
