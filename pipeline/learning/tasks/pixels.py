@@ -40,7 +40,7 @@ class PixelField(ViewField):
             depth = depth_at_centres(depth, normals, inputs.planes(rays, size))
         if "turn" in batch:
             normals = (batch["turn"] @ normals.flatten(2)).view_as(normals)
-        return _turned(torch.cat([normals, depth], dim=1), batch)
+        return self._turned(torch.cat([normals, depth], dim=1), batch)
 
     def prepare(self, batch: Batch) -> Batch:
         batch = super().prepare(batch)
@@ -65,14 +65,10 @@ class PixelField(ViewField):
         a sample's place stands in for a random number.
         """
         shown = batch["depth"] if self.run.input == "2.5d" else batch["rgba"][..., 3]
-        silhouettes = F.max_pool2d(_turned((shown[:, None] > 0).float(), batch), 3, 1, 1)
+        silhouettes = F.max_pool2d(self._turned((shown[:, None] > 0).float(), batch), 3, 1, 1)
         pixels = pixel_of(batch["points"].permute(2, 0, 1), shown.shape[1])
         sdf, on_object = batch["sdf"], silhouettes.flatten(1).gather(1, pixels) > 0
         odds = torch.where(sdf > 0.1, FAR, torch.where(sdf > 0.03, CLOSE, 1.0))
         places = torch.arange(1, sdf.shape[1] + 1, device=sdf.device)
         count = max(1, round(self.recipe.trained_share * sdf.shape[1]))
         return (odds.where(on_object, BESIDE) / places).topk(count, sorted=False).indices
-
-
-def _turned(pictures: Tensor, batch: Batch) -> Tensor:
-    return inputs.turned(pictures, batch["turn"]) if "turn" in batch else pictures

@@ -159,7 +159,11 @@ class ViewField(FieldTask):
         return sample | {"turn": turn, "pose": moved @ sample["pose"]}
 
     def input(self, batch: Batch) -> Tensor:
-        pictures = super().input(batch)
+        return self._turned(super().input(batch), batch)
+
+    @staticmethod
+    def _turned(pictures: Tensor, batch: Batch) -> Tensor:
+        """Only training samples have a turn."""
         return inputs.turned(pictures, batch["turn"]) if "turn" in batch else pictures
 
     def network(self) -> nn.Module:
